@@ -1,0 +1,54 @@
+"""Checks on users' input. Kernels check no bounds, so everything passes through here first."""
+
+import numbers
+import reprlib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+
+def number(name: str, value: Any, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {reprlib.repr(value)}")
+    return float(value)
+
+
+def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
+        raise ValueError(f"{name} must be a whole number from {low} to {high}, not {reprlib.repr(value)}")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[Any]) -> None:
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {reprlib.repr(value)}")
+
+
+def finite_array(name: str, value: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """`value` as a new, contiguous float64 array of the given shape."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # Ragged lists.
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiu":
+        raise ValueError(f"{name} must be numbers of shape {shape}, not {reprlib.repr(value)}")
+    if array.shape != shape:
+        raise ValueError(f"{name} must have shape {shape}, not {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, but holds NaN or infinity")
+    return array.astype(np.float64, order="C")
+
+
+def known_options(options: Any, known: Collection[str]) -> None:
+    if not isinstance(options, Mapping):
+        raise ValueError(f"reset options must be a dict, not {reprlib.repr(options)}")
+    for name in options:
+        if name not in known:
+            raise ValueError(f"unknown reset option {name!r}; this environment takes {', '.join(known)}")

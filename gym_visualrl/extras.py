@@ -1,0 +1,20 @@
+"""Imports of optional libraries, with one line that says what to install."""
+
+import importlib
+from types import ModuleType
+
+
+class MissingExtraError(ImportError):
+    def __init__(self, module: str | None, extra: str) -> None:
+        super().__init__(module, extra)
+
+    def __str__(self) -> str:
+        module, extra = self.args
+        return f'{module} is missing: install gym-visualrl[{extra}] (in a clone: pip install ".[{extra}]")'
+
+
+def require(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(error.name, extra) from None

@@ -1,0 +1,108 @@
+"""The retina task as a batched simulation."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_visualrl import checks
+from gym_visualrl.compiled import kernel
+from gym_visualrl.retina import dynamics, sensor
+from gym_visualrl.retina.config import RetinaConfig
+from gym_visualrl.simulation import Simulation
+
+MAX_DISTANCE = 1000.0
+_ANYWHERE = complex(math.nan, math.nan)
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+
+
+@kernel
+def _step_one(slots: np.ndarray, trails: np.ndarray, left: float, right: float, seen: np.ndarray) -> float:
+    slot = slots[0]
+    dynamics.advance_slot(slot, left, right)
+    trails[0, slot.steps & (trails.shape[1] - 1)] = slot.position
+    sensor.observe_slot(slot, seen, 0, len(seen))
+    return slot.reward
+
+
+class RetinaSimulation(Simulation):
+    config_type = RetinaConfig
+    config: RetinaConfig
+
+    def __init__(self, config: RetinaConfig, num_envs: int = 1, render_mode: str | None = None) -> None:
+        super().__init__(config, dynamics.SLOT, num_envs, render_mode)
+        self.reset_options = ("target", "spread", "obstacle") if config.obstacle else ("target", "spread")
+        self._size = config.cells * (4 if config.obstacle else 2)
+        self.observation_space = gym.spaces.Box(0.0, 1.0, (self._size,), np.float32)
+        self.action_space = gym.spaces.Box(-1.0, 1.0, (2,), np.float32)
+        slots = self.slots
+        slots["left_gain"], slots["right_gain"] = config.wheel_gains
+        slots["target_radius"], slots["target_speed"] = config.target_diameter / 2, config.target_speed
+        slots["wheel_noise"], slots["sensor_noise"] = config.wheel_noise, config.sensor_noise
+        slots["has_obstacle"] = config.obstacle
+        targets = slots["target"][:, None].view(np.float64)
+        self.info_fields = {"target": targets, "is_success": slots["is_success"]}
+        self._first_target = targets[0]
+
+    def _read_options(self, options: Mapping[str, Any]) -> tuple[float, complex, complex]:
+        spread = checks.number("spread", options.get("spread", 1.0), 1e-6, 100)
+        target, obstacle = _point(options, "target"), _point(options, "obstacle")
+        if "obstacle" in options and dynamics.touches_axle(obstacle):
+            raise ValueError(f"an obstacle at {options['obstacle']} would touch the robot")
+        return spread, target, obstacle
+
+    def _begin(self, indices: np.ndarray, *start: Any) -> None:
+        dynamics.begin(self.slots, self.trails, indices, *start)
+
+    def _positions(self) -> np.ndarray:
+        return self.slots["position"]
+
+    def advance(self, actions: Any, skip: np.ndarray) -> None:
+        self.require_started()
+        actions = checks.finite_array("actions", actions, (self.num_envs, 2))
+        dynamics.advance(self.slots, self.trails, actions, skip)
+
+    def observe(self, indices: np.ndarray) -> np.ndarray:
+        observations = np.zeros((len(indices), self._size), np.float32)
+        sensor.observe(self.slots, indices, observations)
+        return observations
+
+    def step_one(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        # The usual input skips the general check, which takes longer than the step.
+        left = right = math.nan
+        if type(action) is np.ndarray and action.shape == (2,):
+            dtype = action.dtype
+            if dtype is _FLOAT32 or dtype is _FLOAT64:
+                left, right = action.tolist()
+        if not (math.isfinite(left + right) and self.started):
+            self.require_started()
+            left, right = checks.finite_array("the action", action, (2,)).tolist()
+        observation = np.zeros(self._size, _FLOAT32)
+        reward = _step_one(self.slots, self.trails, left, right, observation)
+        info = {"target": self._first_target.copy(), "is_success": reward > 0.0}
+        return observation, reward, reward != 0.0, False, info
+
+    def picture(self, index: int) -> np.ndarray:
+        from gym_visualrl.retina.viewer import draw
+
+        return draw(self.slots[index], self.trail(index), self.observe(np.array([index]))[0])
+
+
+def observations_of(config: RetinaConfig, targets: Any) -> np.ndarray:
+    """What the robot sees, without noise or obstacle, of targets at `(n, 2)` places in its frame."""
+    places = checks.finite_array("targets", targets, (len(targets), 2))
+    simulation = RetinaSimulation(config, len(places))
+    simulation.slots["target"] = places.view(np.complex128)[:, 0]
+    simulation.slots["obstacle"], simulation.slots["sensor_noise"] = -MAX_DISTANCE * 1j, 0.0
+    return simulation.observe(simulation.everyone)
+
+
+def _point(options: Mapping[str, Any], name: str) -> complex:
+    if name not in options:
+        return _ANYWHERE
+    point = complex(*checks.finite_array(name, options[name], (2,)))
+    if max(abs(point.real), abs(point.imag)) > MAX_DISTANCE:
+        raise ValueError(f"{name} must lie within {MAX_DISTANCE:g} of the robot, not at {options[name]}")
+    return point

@@ -1,0 +1,48 @@
+"""Fine control of actions (Ueno et al., section 3.2), as an opt-in wrapper."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_visualrl import checks
+from gym_visualrl.room import dynamics
+from gym_visualrl.room.simulation import RoomSimulation
+
+STOPS = np.arange(90, 111) / 100
+"""Where an action can stop, as shares of its nominal length."""
+
+
+class FineControl(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Lets an agent look at 21 stops along an action and choose one, in place of the action's noise.
+
+        views = env.preview(action)      # nothing moves
+        env.stop_at(best(views))
+        env.step(action)                 # one ordinary step, which returns the chosen view
+
+    Without `stop_at`, `step` is unchanged. Previews are the camera's own frames, which observation
+    wrappers do not see.
+    """
+
+    def __init__(self, env: gym.Env) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        simulation = getattr(env.unwrapped, "simulation", None)
+        if not isinstance(simulation, RoomSimulation):
+            raise ValueError("fine control needs a room, such as PhotoRoomHD-v0")
+        self._simulation = simulation
+
+    def preview(self, action: Any) -> np.ndarray:
+        """uint8, `(21, height, width, channels)`. A stop in a no-entry zone shows the present view."""
+        simulation = self._simulation
+        simulation.require_started()
+        actions = np.full(len(STOPS), simulation.check_action(action))
+        copies = np.repeat(simulation.slots, len(STOPS))
+        copies["stop"] = STOPS
+        trails, nobody = np.empty((len(STOPS), 1), np.complex64), np.zeros(len(STOPS), bool)
+        dynamics.advance(copies, simulation.scenes, trails, actions, nobody)
+        return simulation.views(copies["pose"], np.arange(len(STOPS)))
+
+    def stop_at(self, stop: int) -> None:
+        """Make the next step end at this one of the 21 stops."""
+        self._simulation.slots["stop"] = STOPS[checks.whole_number("stop", stop, 0, len(STOPS) - 1)]

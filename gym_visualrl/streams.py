@@ -1,0 +1,68 @@
+"""A random stream per slot: SplitMix64, whose whole state is the slot's `stream` field.
+
+Keeping the state beside the physics means that copying a slot copies its future noise, and that
+trajectories do not depend on NumPy's or Numba's generators.
+"""
+
+import math
+
+import numpy as np
+
+from gym_visualrl.compiled import Record, kernel
+
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def scramble(bits: np.uint64) -> np.uint64:
+    """Map 64 bits one to one onto 64 bits that look unrelated."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def seed_streams(streams: np.ndarray, indices: np.ndarray, seeds: np.ndarray) -> None:
+    for k in range(len(indices)):
+        streams[indices[k]] = scramble(seeds[k] + _INCREMENT)
+
+
+@kernel
+def random_bits(slot: Record) -> np.uint64:
+    slot.stream += _INCREMENT
+    return scramble(slot.stream)
+
+
+@kernel
+def _unit(bits: np.uint64) -> float:
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+
+
+@kernel
+def uniform(slot: Record, low: float, high: float) -> float:
+    return low + (high - low) * _unit(random_bits(slot))
+
+
+@kernel
+def below(slot: Record, count: int) -> int:
+    """A whole number from 0 to `count - 1`."""
+    return int(count * _unit(random_bits(slot)))
+
+
+@kernel
+def normal_pair(key: np.uint64, index: int) -> tuple[float, float]:
+    """The `index`-th pair of standard normal numbers that belongs to `key`, by Marsaglia's method."""
+    bits = key + np.uint64(index) * _INCREMENT
+    while True:
+        bits = scramble(bits + _INCREMENT)
+        x = (int(bits >> np.uint64(32)) + 0.5) * 2.0**-31 - 1.0
+        y = (int(bits & np.uint64(0xFFFFFFFF)) + 0.5) * 2.0**-31 - 1.0
+        square = x * x + y * y
+        if square < 1.0:
+            scale = math.sqrt(-2.0 * math.log(square) / square)
+            return x * scale, y * scale
+
+
+@kernel
+def normal(slot: Record) -> float:
+    return normal_pair(random_bits(slot), 0)[0]
