@@ -1,0 +1,1 @@
+"""Stable-Baselines3's algorithms behind the interface of the other agents."""

@@ -1,0 +1,62 @@
+"""Hyperparameters of the baselines. Fields without a note are passed to SB3 under the same name."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from visualrl_agents.agent import Config
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class BaselineConfig(Config):
+    n_envs: int = Field(16, ge=1, le=4096)
+    """Environments stepped side by side."""
+    picture_size: tuple[Annotated[int, Field(ge=16)], Annotated[int, Field(ge=16)]] = (48, 32)
+    """Width and height to which the agent scales its pictures."""
+    net_arch: tuple[PositiveInt, ...] = (64, 64)
+    """Hidden layers after the picture encoder, if any."""
+    sample_actions: bool = False
+    """Evaluate discrete actions as they are drawn in training. A greedy policy can push at a wall for ever."""
+    learning_rate: PositiveFloat = 1e-3
+    gamma: Share = 0.97
+
+
+class OnPolicyConfig(BaselineConfig):
+    n_steps: PositiveInt = 64
+    gae_lambda: Share = 0.9
+    ent_coef: NonNegativeFloat = 0.0
+    vf_coef: NonNegativeFloat = 0.5
+    max_grad_norm: PositiveFloat = 0.5
+    normalize_advantage: bool = True
+
+
+class PpoConfig(OnPolicyConfig):
+    batch_size: int = Field(256, ge=2)
+    n_epochs: PositiveInt = 10
+    clip_range: PositiveFloat = 0.2
+
+
+class OffPolicyConfig(BaselineConfig):
+    buffer_size: PositiveInt = 50_000
+    learning_starts: NonNegativeInt = 2000
+    batch_size: PositiveInt = 128
+    train_freq: PositiveInt = 1
+    gradient_steps: PositiveInt = 1
+    n_steps: PositiveInt = 3
+
+
+class SacConfig(OffPolicyConfig):
+    tau: Share = 0.02
+    ent_coef: PositiveFloat = 0.002
+
+
+class DqnConfig(OffPolicyConfig):
+    target_update_interval: PositiveInt = 500
+    exploration_steps: PositiveInt = 30_000
+    """Env steps over which ε falls from 1 to its final value."""
+    exploration_final_eps: Share = 0.05
+
+
+PICTURE_PRESET: dict[str, Any] = {"net_arch": (), "sample_actions": True}
+"""What every baseline changes when it sees pictures."""

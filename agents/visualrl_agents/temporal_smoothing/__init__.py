@@ -1,0 +1,1 @@
+"""Reinforcement learning by temporal smoothing (Shibata and Okabe, 1997)."""

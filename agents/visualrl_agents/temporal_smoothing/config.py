@@ -1,0 +1,45 @@
+"""Hyperparameters. The paper names the constants but gives no values: these are ours."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from visualrl_agents.agent import Config
+
+
+class TemporalSmoothingConfig(Config):
+    hidden: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((20,), min_length=1, max_length=16)
+    """Units in each hidden layer."""
+    learning_rate: PositiveFloat = 2.0
+    """Of backpropagation."""
+    inner_rate: PositiveFloat = 1.0
+    """Share of the learning rate for all weights but the first layer's."""
+    output_bias_rate: NonNegativeFloat = 0.1
+    """Share of that rate for the output biases."""
+    settling_trials: PositiveFloat = 1e9
+    """The learning rate is divided by 1 + trials / settling_trials."""
+    evaluation_rate: PositiveFloat = 0.5
+    """η of Eq. 3."""
+    motion_rate: NonNegativeFloat = 1.0
+    """ζ of Eq. 4."""
+    noise: NonNegativeFloat = 0.4
+    """Half the range of the uniform trial-and-error noise, rnd."""
+    motion_gain: PositiveFloat = 2.5
+    """The action is this times motion output plus noise, clipped to the action space."""
+    input_weights: NonNegativeFloat = 0.1
+    """Half the range of the first layer's initial weights."""
+    inner_weights: NonNegativeFloat = 2.0
+    """The same between hidden layers. Output weights start at zero."""
+    time_constant: float = Field(200.0, gt=1)
+    """τ of Eq. 2."""
+    initial_longest_time: float = Field(20.0, ge=1)
+    """N_max before the first trial."""
+    initial_spread: float = Field(0.1, ge=0.001, le=1)
+    """The start range's size at first, where the environment has the `spread` option."""
+    spread_growth: NonNegativeFloat = 0.001
+    """Added to the spread by every catch, up to 1."""
+
+
+class TdActorCriticConfig(TemporalSmoothingConfig):
+    discount: float = Field(0.97, gt=0, lt=1)
+    """γ. It replaces Eq. 1 and 2."""

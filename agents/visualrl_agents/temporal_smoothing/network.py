@@ -1,0 +1,95 @@
+"""A layered network of any depth, trained one pattern at a time by plain backpropagation.
+
+Every unit outputs sigmoid - 0.5. All weights are one flat array: for each layer, a row for each of
+its inputs and then a row of biases. All activations are another, with the inputs first.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from gym_visualrl.compiled import kernel
+
+
+class Network:
+    def __init__(self, sizes: Sequence[int]) -> None:
+        self.sizes = np.array(sizes, np.int64)
+        self.weights = np.zeros(sum((inputs + 1) * units for inputs, units in itertools.pairwise(sizes)))
+
+    def layers(self) -> list[np.ndarray]:
+        """Views of the weights: `(inputs + 1, units)` for each layer, with the biases last."""
+        shapes = [(inputs + 1, units) for inputs, units in itertools.pairwise(self.sizes)]
+        parts = np.split(self.weights, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
+        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+    def randomise(self, rng: np.random.Generator, input_range: float, inner_range: float) -> None:
+        """Draw the hidden layers' weights. Biases and output weights stay as they are."""
+        for depth, layer in enumerate(self.layers()[:-1]):
+            reach = inner_range if depth else input_range
+            layer[:-1] = rng.uniform(-reach, reach, layer[:-1].shape)
+
+    def activations(self, inputs: np.ndarray) -> list[np.ndarray]:
+        """For `(n, inputs)` patterns: `(n, units)` for each hidden layer, and last for the outputs."""
+        values = np.zeros((len(inputs), self.sizes.sum()))
+        values[:, : self.sizes[0]] = inputs
+        for pattern in values:
+            forward(self.weights, self.sizes, pattern)
+        return np.split(values, self.sizes.cumsum()[:-1], axis=1)[1:]
+
+
+@kernel
+def forward(weights: np.ndarray, sizes: np.ndarray, values: np.ndarray) -> None:
+    """Fill `values` from the inputs at its start."""
+    first = row = 0
+    for layer in range(len(sizes) - 1):
+        inputs, units = sizes[layer], sizes[layer + 1]
+        sums = values[first + inputs : first + inputs + units]
+        biases = weights[row + inputs * units :]
+        for unit in range(units):
+            sums[unit] = biases[unit]
+        for source in range(inputs):
+            value = values[first + source]
+            if value:  # Most retina cells are dark.
+                fan = weights[row + source * units :]
+                for unit in range(units):
+                    sums[unit] += value * fan[unit]
+        for unit in range(units):
+            sums[unit] = 1 / (1 + math.exp(-sums[unit])) - 0.5
+        first, row = first + inputs, row + (inputs + 1) * units
+
+
+@kernel
+def backward(
+    weights: np.ndarray,
+    sizes: np.ndarray,
+    values: np.ndarray,
+    errors: np.ndarray,
+    rates: tuple[float, float, float],
+) -> None:
+    """One gradient step on half the squared error of the pattern whose activations are `values`.
+
+    `errors` is shaped like `values` and ends with training signal minus output; the rest is scratch.
+    `rates` are for the first layer, for later layers, and for the output biases.
+    """
+    end, row = len(values), len(weights)
+    for layer in range(len(sizes) - 2, -1, -1):
+        inputs, units = sizes[layer], sizes[layer + 1]
+        first, row = end - units - inputs, row - (inputs + 1) * units
+        deltas, outputs = errors[end - units : end], values[end - units : end]
+        for unit in range(units):
+            deltas[unit] *= 0.25 - outputs[unit] ** 2
+        rate = rates[1] if layer else rates[0]
+        for source in range(inputs):
+            value = values[first + source]
+            if value or layer:
+                fan, blame = weights[row + source * units :], 0.0
+                for unit in range(units):
+                    blame += fan[unit] * deltas[unit]
+                    fan[unit] += rate * value * deltas[unit]
+                errors[first + source] = blame
+        biases = weights[row + inputs * units :]
+        for unit in range(units):
+            biases[unit] += (rates[2] if end == len(values) else rate) * deltas[unit]
+        end -= units

@@ -1,0 +1,77 @@
+"""Short command sequences for the retina robot, by A* guided by the time to catch a still target."""
+
+import cmath
+import heapq
+
+import numpy as np
+
+from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.retina.dynamics import drive
+from gym_visualrl.retina.simulation import RetinaSimulation
+from gym_visualrl.retina.time_to_catch import COMMANDS, grid_for, look_up
+
+GREED = 1.05
+"""The weight of the estimate. Above 1 it breaks ties between the many near-equal routes."""
+RESOLUTION = 0.08
+"""States are merged within this distance and angle, for wheels of gain 1."""
+MAX_NODES = 400_000
+
+
+def plan(simulation: RetinaSimulation) -> np.ndarray:
+    config = simulation.config
+    nodes = np.empty(MAX_NODES, simulation.slots.dtype)
+    nodes[0] = simulation.slots[0]
+    return COMMANDS[_search(nodes, grid_for(config.wheel_gains, config.target_diameter))].astype(np.float32)
+
+
+def arrives(simulation: RetinaSimulation, commands: np.ndarray) -> bool:
+    return _arrives(simulation.slots.copy()[0], commands.astype(np.float64))
+
+
+@kernel
+def _arrives(slot: Record, commands: np.ndarray) -> bool:
+    for step in range(len(commands)):
+        drive(slot, commands[step, 0], commands[step, 1])
+        if slot.terminated:
+            break
+    return slot.is_success
+
+
+@kernel
+def _estimate(grid: np.ndarray, slot: Record) -> float:
+    """Steps to where the target will be by then."""
+    steps = look_up(grid, slot, slot.target)
+    if slot.target_speed:
+        for _ in range(4):
+            steps = look_up(grid, slot, slot.target + steps * slot.velocity)
+    return steps
+
+
+@kernel
+def _search(nodes: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """Indices of `COMMANDS` that lead from `nodes[0]` to a catch, or as near to one as was found."""
+    parents, commands = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
+    resolution = RESOLUTION * min(nodes[0].left_gain, nodes[0].right_gain)
+    frontier, expanded = [(0.0, 0)], {(0, 0, 2**40)}
+    count, best, nearest = 1, 0, np.inf
+    while frontier and nearest > 0 and count + len(COMMANDS) <= len(nodes):
+        _, parent = heapq.heappop(frontier)
+        place, angle = nodes[parent].target / resolution, cmath.phase(nodes[parent].rotation) / resolution
+        state = (round(place.real), round(place.imag), round(angle))
+        if state in expanded:
+            continue
+        expanded.add(state)
+        for command in range(len(COMMANDS)):
+            nodes[count], parents[count], commands[count] = nodes[parent], parent, command
+            node = nodes[count]
+            drive(node, COMMANDS[command, 0], COMMANDS[command, 1])
+            if node.reward >= 0:
+                remaining = 0.0 if node.is_success else _estimate(grid, node)
+                if remaining < nearest:
+                    best, nearest = count, remaining
+                heapq.heappush(frontier, (node.steps + GREED * remaining, count))
+                count += 1
+    route = np.zeros(max(1, nodes[best].steps - nodes[0].steps), np.int64)
+    while best:
+        route[nodes[best].steps - nodes[0].steps - 1], best = commands[best], parents[best]
+    return route
