@@ -12,6 +12,8 @@ import numpy as np
 from gym_visualrl.extras import require
 from gym_visualrl.simulation import RENDER_FPS, Simulation
 
+NO_DISPLAY = "there is no display to open a window on"
+
 
 def has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
@@ -19,7 +21,7 @@ def has_display() -> bool:
 
 def load_pygame() -> ModuleType:
     if not has_display() and not os.environ.get("SDL_VIDEODRIVER"):
-        raise RuntimeError('there is no display to open a window on: use render_mode="rgb_array"')
+        raise OSError(NO_DISPLAY)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     return require("pygame", "play")
 

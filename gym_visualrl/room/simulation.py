@@ -74,19 +74,19 @@ class RoomSimulation(Simulation):
             self._start[:] = *map(scene.centre_of, layout.start), dynamics.START_HEADING
             self._goal[:2] = [*map(scene.centre_of, layout.goal)]
         frame = (config.width, config.height)
-        self._photos = choose_photos(str(config.photos), faces, frame, goal_sign=bool(config.maze_size))
+        self.photos = choose_photos(str(config.photos), faces, frame, goal_sign=bool(config.maze_size))
         if not config.maze_size:
-            scene.hang_photos_in_order(first, len(self._photos.files))
+            scene.hang_photos_in_order(first, len(self.photos.files))
         self.scenes = np.stack([first] * (self.num_envs if config.maze_size or config.shuffle_photos else 1))
 
     def _make_renderer(self) -> Renderer:
         if self.config.renderer == "raycast":
             from gym_visualrl.room.renderers.raycast import RayCaster
 
-            return RayCaster(self._photos, self.config.num_threads)
+            return RayCaster(self.photos, self.config.num_threads)
         from gym_visualrl.room.renderers.bullet import BulletRenderer
 
-        renderer = BulletRenderer(self._photos, self.num_envs, window=self.render_mode == "human")
+        renderer = BulletRenderer(self.photos, self.num_envs, window=self.render_mode == "human")
         self.clients = renderer.clients
         return renderer
 
@@ -119,7 +119,7 @@ class RoomSimulation(Simulation):
         return (pose,)
 
     def _begin(self, indices: np.ndarray, *start: Any) -> None:
-        (pose,), config, slots, photos = start, self.config, self.slots, len(self._photos.files)
+        (pose,), config, slots, photos = start, self.config, self.slots, len(self.photos.files)
         dynamics.begin(slots, indices, self._start if pose is None else pose, self._goal)
         if config.maze_size:
             maze.build_mazes(slots, self.scenes, indices, photos, config.split == "test")

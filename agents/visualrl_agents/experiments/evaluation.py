@@ -55,12 +55,18 @@ def evaluate(
     options = list(starts or [None] * checks.whole_number("episodes", episodes, 1, 10**6))
     group = min(len(options), 4 if spec.kwargs.get("renderer") == "pybullet" else _SIDE_BY_SIDE)
     with contextlib.ExitStack() as stack:
-        quiet = {"render_mode": None} if spec.kwargs.get("render_mode") else {}
-        envs = [stack.enter_context(gym.make(spec, max_episode_steps=time_limit, **quiet)) for _ in range(group)]
+        envs = [stack.enter_context(copy_of(env or agent.env, time_limit)) for _ in range(group)]
         outcomes: list[Outcome] = []
         for first in range(0, len(options), group):
             outcomes += play(agent, envs, first, options[first : first + group], **actor_settings)
     return summarise(outcomes, time_limit)
+
+
+def copy_of(env: gym.Env, time_limit: int, render_mode: str | None = None) -> gym.Env:
+    if env.spec is None:
+        raise ValueError("only an environment from gym.make can be made again")
+    mode: dict[str, Any] = {"render_mode": render_mode} if render_mode or env.render_mode else {}
+    return gym.make(env.spec, max_episode_steps=time_limit, **mode)
 
 
 def evaluate_lattice(agent: Agent, time_limit: int | None = None) -> Score:

@@ -16,7 +16,7 @@ class TemporalSmoothingConfig(Config):
     """Share of the learning rate for all weights but the first layer's."""
     output_bias_rate: NonNegativeFloat = 0.1
     """Share of that rate for the output biases."""
-    settling_trials: PositiveFloat = 1e9
+    settling_trials: PositiveFloat = 4000.0
     """The learning rate is divided by 1 + trials / settling_trials."""
     evaluation_rate: PositiveFloat = 0.5
     """η of Eq. 3."""

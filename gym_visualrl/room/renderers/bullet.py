@@ -17,7 +17,7 @@ from gym_visualrl.extras import require
 from gym_visualrl.room import scene as scenery
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.scene import CELL
-from gym_visualrl.screen import has_display
+from gym_visualrl.screen import NO_DISPLAY, has_display
 
 _NEAR, _FAR = 0.01, 50.0
 _AWAY = (0.0, 0.0, -100 * _FAR)
@@ -46,7 +46,7 @@ class Client:
 
     def __init__(self, window: bool) -> None:
         if window and not has_display():  # PyBullet would end the process.
-            raise RuntimeError('there is no display to open a window on: use render_mode="rgb_array"')
+            raise OSError(NO_DISPLAY)
         self.id: int = pybullet.connect(pybullet.GUI if window else pybullet.DIRECT)
         if self.id < 0:
             raise RuntimeError("PyBullet has no more connections: close other environments first")

@@ -1,0 +1,162 @@
+"""The path learner's two phases: a random walk that gives the words, then refining a chain of states."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from gym_visualrl.room.fine_control import FineControl
+from visualrl_agents.agent import Actor, Arrays, OnlineAgent, is_success, require_camera_task
+from visualrl_agents.bovw.config import Bovw2014Config, BovwConfig
+from visualrl_agents.bovw.distances import euclidean_distance, intersection_distance
+from visualrl_agents.bovw.features import SMALLEST_FRAME, Features
+from visualrl_agents.bovw.following import Follower
+from visualrl_agents.bovw.memory import Memory, State
+from visualrl_agents.bovw.random_walk import RandomWalk
+from visualrl_agents.bovw.vocabulary import Encoder, Vocabulary, learn_vocabulary
+
+
+class _PathActor(Actor):
+    """Evaluates with fine control if the agent trained with it, unless `fine_control` says otherwise."""
+
+    agent: "BovwPathLearner"
+
+    def __init__(
+        self, agent: "BovwPathLearner", envs: Sequence[gym.Env], rng: np.random.Generator, fine_control: bool | None = None
+    ) -> None:
+        super().__init__(agent, envs, rng)
+        wanted = agent.config.fine_control if fine_control is None else fine_control
+        self._followers = [agent.follower(env) if wanted else None for env in envs]
+
+    def act(self, playing: list[int], observations: list[np.ndarray]) -> Sequence[Any]:
+        actions = self.agent.choose(observations, self.rng, deterministic=True)
+        for index, observation, action in zip(playing, observations, actions, strict=True):
+            if (follower := self._followers[index]) and self.agent.encoder:
+                self.extra_frames[index] += follower.steer(self.agent.encoder(observation), action)
+        return actions
+
+
+class BovwPathLearner(OnlineAgent[BovwConfig]):
+    """Learns one path to the goal in a few dozen episodes. `predict` acts without fine control."""
+
+    name = "bovw-path"
+    config_type = BovwConfig
+    actor_type = _PathActor
+
+    def _build(self) -> None:
+        config = self.config
+        (height, width, _), actions = require_camera_task(self)
+        if width < SMALLEST_FRAME[0] or height < SMALLEST_FRAME[1]:
+            raise ValueError(
+                f"frames of {width} × {height} are too small for local features: use PhotoRoomHD-v0, "
+                f"or a width and height of at least {SMALLEST_FRAME[0]} × {SMALLEST_FRAME[1]}"
+            )
+        if config.fine_control:
+            FineControl(self.env)  # Refuses other environments now, not after the random walk.
+        self._thresholds = np.linspace(config.forward_share, 1, actions)[:-1]
+        self._features = Features(config.features, config.working_width, config)
+        self._walk = RandomWalk(config.vocabulary_images)
+        self.encoder: Encoder | None = None
+        """None during the random-walk phase."""
+        self.memory = Memory(config, self._distance)
+        self.path: list[np.ndarray | None] = []
+        """The inputs of the last successful episode."""
+        self.removals: list[int] = []
+        """States removed in each episode."""
+
+    def default_budget(self) -> tuple[int | None, int | None]:
+        return None, 150
+
+    def _distance(self, histogram: np.ndarray, others: np.ndarray) -> np.ndarray:
+        if self.config.distance == "intersection" or self.encoder is None:
+            return intersection_distance(histogram, others)
+        scale = self.config.euclidean_unrelated / self.encoder.vocabulary.unrelated_euclidean
+        return scale * euclidean_distance(histogram, others)
+
+    def _random_action(self, rng: np.random.Generator) -> int:
+        return int(self._thresholds.searchsorted(rng.random()))
+
+    def follower(self, env: gym.Env) -> Follower | None:
+        if self.encoder is None:
+            return None
+        return Follower(FineControl(env), self.encoder, self._distance, self.config.near, self.path)
+
+    def choose(self, observations: list[np.ndarray], rng: np.random.Generator, deterministic: bool) -> Any:
+        states = [self.encoder and self.memory.match(self.encoder(picture)) for picture in observations]
+        return [state.action if state else self._random_action(rng) for state in states]
+
+    def _start(self, observation: np.ndarray) -> int:
+        self.memory.begin_episode()
+        self._walk.begin_episode()
+        self._inputs: list[np.ndarray | None] = []
+        self._follower = self.follower(self.env) if self.config.fine_control else None
+        return self._act(observation)
+
+    def _act(self, observation: np.ndarray) -> int:
+        action = self._random_action(self._rng)
+        if self.encoder is None:
+            self._walk.add(self._features(observation, self.config.most_features), action)
+            return action
+        self._inputs.append(self.encoder(observation))
+        action = self.memory.act(self._inputs[-1], action, len(self.history.episodes) + 1)
+        if self._follower:
+            self.history.frames += self._follower.steer(self._inputs[-1], action)
+        return action
+
+    def _respond(self, observation: np.ndarray, reward: float, terminated: bool, truncated: bool) -> int | None:
+        if reward < 0:
+            (self.memory if self.encoder else self._walk).bumped()
+        if not (terminated or truncated):
+            return self._act(observation)
+        if is_success(reward, terminated) and self.encoder:
+            self.memory.reached_goal()
+            self.path = [*self._inputs, self.encoder(observation)]
+        elif is_success(reward, terminated):
+            self._walk.reached_goal(len(self.history.episodes) + 1)
+            if self._walk.is_done:
+                self._begin_refining()
+        self.removals.append(self.memory.removed)
+        return None
+
+    def _begin_refining(self) -> None:
+        """Make the words, and turn the shortest random walk into the first chain of states."""
+        walk, config = self._walk, self.config
+        vocabulary = learn_vocabulary(walk.pictures, self._features, config, self._rng)
+        self.encoder = Encoder(self._features, vocabulary, config.cache_size)
+        for descriptors, action, bumped in walk.shortest:
+            self.path.append(self.encoder.of_descriptors(descriptors))
+            self.memory.act(self.path[-1], action, walk.shortest_episode)
+            if bumped:
+                self.memory.bumped()
+        self.memory.reached_goal()
+        self._walk = RandomWalk(config.vocabulary_images)
+
+    def get_arrays(self) -> Arrays:
+        arrays = {"removals": np.array(self.removals, int)}
+        if self.encoder is None:
+            return arrays | self._walk.get_arrays()
+        states, blank = self.memory.states, np.zeros(self.config.words, np.float32)
+        fields = {name: [getattr(state, name) for state in states] for name in State.__annotations__}
+        words = {name: getattr(self.encoder.vocabulary, name) for name in Vocabulary.__annotations__}
+        path = [blank if histogram is None else histogram for histogram in self.path]
+        return arrays | {name: np.array(value) for name, value in {**fields, **words, "path": path}.items()}
+
+    def set_arrays(self, arrays: Arrays) -> None:
+        self.removals = arrays["removals"].tolist()
+        if "path" not in arrays:
+            self._walk.set_arrays(arrays)
+            return
+        sizes = int(arrays["features_kept"]), float(arrays["unrelated_euclidean"])
+        vocabulary = Vocabulary(arrays["projection"], arrays["centres"], *sizes)
+        self.encoder = Encoder(self._features, vocabulary, self.config.cache_size)
+        self.path = [histogram if histogram.any() else None for histogram in arrays["path"]]
+        columns = (arrays["action"].tolist(), arrays["value"].tolist(), map(tuple, arrays["born"].tolist()))
+        self.memory.states = [State(*fields) for fields in zip(arrays["centre"], *columns, strict=True)]
+
+
+class BovwPathLearner2014(BovwPathLearner):
+    """The earlier version: Euclidean distance and no fine control."""
+
+    name = "bovw-path-2014"
+    config_type = Bovw2014Config

@@ -1,0 +1,71 @@
+"""Local features of a picture, strongest first. All are upright, since the camera never rolls."""
+
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from gym_visualrl.extras import require
+
+SMALLEST_FRAME = (160, 106)
+
+Describe = Callable[[np.ndarray, int], np.ndarray]
+"""From a grey picture and a count to at most that many descriptors, a row each."""
+
+
+class Features:
+    def __init__(self, kind: str, working_width: int, c=None) -> None:
+        self._working_width = working_width
+        self._binary = kind == "orb"
+        self._c = c
+        self._describe = {"orb": lambda: _orb(c), "sift": _sift, "surf": _surf}[kind]()
+
+    def __call__(self, picture: np.ndarray, count: int) -> np.ndarray:
+        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        height, width = grey.shape
+        if width > self._working_width:
+            size = (self._working_width, round(height * self._working_width / width))
+            grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        if self._c.blur: grey = cv2.GaussianBlur(grey, (0, 0), self._c.blur)
+        # Detectors have fixed thresholds, so stretching makes dull or dark photos work like others.
+        return self._describe(cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX), count)
+
+    def as_vectors(self, descriptors: np.ndarray) -> np.ndarray:
+        """float32 rows whose Euclidean distances are meaningful. ORB's are packed bits until then."""
+        return (np.unpackbits(descriptors, axis=1) if self._binary else descriptors).astype(np.float32)
+
+
+def _opencv(detector: cv2.Feature2D) -> Describe:
+    def describe(grey: np.ndarray, count: int) -> np.ndarray:
+        # SIFT reports a point once for each of its orientations.
+        distinct = {(point.pt, point.octave): point for point in detector.detect(grey)}
+        points = sorted(distinct.values(), key=lambda point: -point.response)[:count]
+        for point in points:
+            point.angle = 0
+        points, descriptors = detector.compute(grey, points)  # type: ignore[assignment]
+        if descriptors is None:
+            return np.empty((0, 0), np.uint8)
+        return descriptors[np.argsort([-point.response for point in points], kind="stable")]
+
+    return describe
+
+
+def _orb(c) -> Describe:
+    return _opencv(cv2.ORB.create(nfeatures=400, nlevels=c.levels, edgeThreshold=c.patch // 2 + 1, patchSize=c.patch, fastThreshold=15))
+
+
+def _sift() -> Describe:
+    return _opencv(cv2.SIFT.create(contrastThreshold=0.02))
+
+
+def _surf() -> Describe:
+    """OpenCV's SURF where it is built in, which it is not in the published wheels; else mahotas's."""
+    try:
+        return _opencv(cv2.xfeatures2d.SURF_create(100, upright=True))  # type: ignore[attr-defined]
+    except (AttributeError, cv2.error):
+        surf = require("mahotas.features.surf", "surf")
+
+    def describe(grey: np.ndarray, count: int) -> np.ndarray:
+        return surf.surf(grey, nr_octaves=2, nr_scales=5, max_points=count, descriptor_only=True).astype(np.float32)
+
+    return describe

@@ -1,0 +1,1 @@
+"""A planner over remembered views. It sees pictures and rewards, and nothing else."""
