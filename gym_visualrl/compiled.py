@@ -13,6 +13,7 @@ Record: TypeAlias = Any
 """One element of a structured array. Kernels read and write its fields as attributes."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
@@ -21,9 +22,9 @@ def kernel(function: Function) -> Function:
     # function's name, so a name that changes with any kernel of the package is never stale.
     function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
     try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+        return numba.njit(function, cache=True, **_OPTIONS)
     except RuntimeError:  # No folder can be written to, so every process compiles for itself.
-        return numba.njit(function, nogil=True, error_model="numpy")
+        return numba.njit(function, **_OPTIONS)
 
 
 @functools.cache

@@ -25,7 +25,9 @@ class Oracle:
         return len(self._plan)
 
     def act(self) -> Any:
-        if not (self._simulation.steps[0] and len(self._plan) and self._task.arrives(self._simulation, self._plan)):
+        if not (
+            self._simulation.steps[0] and len(self._plan) and self._task.arrives(self._simulation, self._plan)
+        ):
             self.shortest_steps()
         action, self._plan = self._plan[0], self._plan[1:]
         return action

@@ -56,7 +56,7 @@ class VisualEnv(gym.Env):
     @property
     def client(self) -> Any:
         """The PyBullet client of a room with `renderer="pybullet"`: `client.loadURDF(...)` adds a prop."""
-        clients = getattr(self.simulation, "clients", None)
+        clients = getattr(getattr(self.simulation, "renderer", None), "clients", None)
         if not clients:
             raise AttributeError('only a room with renderer="pybullet" has a client')
         return clients[0]

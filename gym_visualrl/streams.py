@@ -35,7 +35,7 @@ def random_bits(slot: Record) -> np.uint64:
 
 @kernel
 def _unit(bits: np.uint64) -> float:
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
 @kernel

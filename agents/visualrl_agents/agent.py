@@ -3,7 +3,7 @@
 import abc
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import gymnasium as gym
 import numpy as np
@@ -43,7 +43,7 @@ class Actor:
 
 class Agent(abc.ABC, Generic[ConfigType]):
     name: ClassVar[str]
-    config_type: type[ConfigType]
+    config_type: ClassVar[type[Config]]
     actor_type: ClassVar[type[Actor]] = Actor
 
     def __init__(self, env: gym.Env | str, seed: int = 0, **settings: Any) -> None:
@@ -53,7 +53,7 @@ class Agent(abc.ABC, Generic[ConfigType]):
             raise ValueError(f"{self.name} takes one environment from gym.make, not a {type(env).__name__}")
         self.seed = checks.whole_number("seed", seed, 0, 2**32 - 1)
         try:
-            self.config: ConfigType = self.config_type(**{**self._presets(), **settings})
+            self.config = cast(ConfigType, self.config_type(**self._presets() | settings))
         except pydantic.ValidationError as error:
             problems = [f"{'.'.join(map(str, e['loc']))}: {_complaint(e)}" for e in error.errors()]
             raise ValueError(f"bad settings for {self.name}: {'; '.join(problems)}") from None
@@ -87,7 +87,11 @@ class Agent(abc.ABC, Generic[ConfigType]):
         self.history.step_limit = 0
 
     def predict(
-        self, observation: Observation, state: Any = None, episode_start: Any = None, deterministic: bool = True
+        self,
+        observation: Observation,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
     ) -> tuple[np.ndarray, None]:
         """The action for one observation, or the actions for a batch."""
         single, batch = self._as_batch(observation)

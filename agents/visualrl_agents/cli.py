@@ -7,15 +7,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from visualrl_agents.registry import AGENTS, import_agents_module
+from visualrl_agents.registry import AGENTS
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
     import gymnasium as gym
 
+    from gym_visualrl.extras import MissingExtraError
+    from visualrl_agents import commands
+
     try:
-        return getattr(import_agents_module("commands"), f"run_{arguments.pop('command')}")(**arguments) or 0
+        return getattr(commands, f"run_{arguments.pop('command')}")(**arguments) or 0
+    except ModuleNotFoundError as error:
+        print(f"visualrl: {MissingExtraError(error.name, 'agents')}", file=sys.stderr)
+        return 2
     except (ValueError, OSError, ImportError, gym.error.Error) as error:
         print(f"visualrl: {error}", file=sys.stderr)
         return 2
@@ -25,7 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="visualrl", description="Train and compare agents that learn from vision.")
+    parser = argparse.ArgumentParser(
+        prog="visualrl", description="Train and compare agents that learn from vision."
+    )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -42,12 +50,16 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--episodes", type=_count, default=100, metavar="N", help="default: 100")
     _add_env_kwargs(evaluate)
     evaluate.add_argument(
-        "--fine-control", action=argparse.BooleanOptionalAction, help="for the path learner; default: as trained"
+        "--fine-control",
+        action=argparse.BooleanOptionalAction,
+        help="for the path learner; default: as trained",
     )
     evaluate.add_argument("--json", action="store_true", dest="as_json", help="print JSON")
 
     compare = command("compare", "train agents on several seeds and write a report; run it again to resume")
-    compare.add_argument("--agents", nargs="+", choices=AGENTS, required=True, metavar="AGENT", help=", ".join(AGENTS))
+    compare.add_argument(
+        "--agents", nargs="+", choices=AGENTS, required=True, metavar="AGENT", help=", ".join(AGENTS)
+    )
     _add_training(compare, "AGENT.NAME=VALUE")
     compare.add_argument("--seeds", type=_count, default=3, metavar="N", help="seeds 0 to N - 1; default: 3")
     compare.add_argument("--eval-episodes", type=_count, default=100, metavar="N", help="default: 100")
@@ -79,7 +91,9 @@ def _add_training(parser: argparse.ArgumentParser, setting: str) -> None:
     parser.add_argument("--env", required=True, metavar="ID", help="see `visualrl list`")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     budget = parser.add_mutually_exclusive_group()
-    budget.add_argument("--steps", type=_count, metavar="N", help="env steps; default: the agent's own budget")
+    budget.add_argument(
+        "--steps", type=_count, metavar="N", help="env steps; default: the agent's own budget"
+    )
     budget.add_argument("--episodes", type=_count, metavar="N", help="a budget in episodes instead")
     _add_env_kwargs(parser)
     parser.add_argument(
@@ -91,7 +105,11 @@ def _add_training(parser: argparse.ArgumentParser, setting: str) -> None:
 
 def _add_env_kwargs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--env-kwargs", type=_json_object, default={}, metavar="JSON", help='such as \'{"action_noise": 0.3}\''
+        "--env-kwargs",
+        type=_json_object,
+        default={},
+        metavar="JSON",
+        help="such as '{\"action_noise\": 0.3}'",
     )
 
 

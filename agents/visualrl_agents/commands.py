@@ -62,7 +62,9 @@ def run_compare(env: str, agents: list[str], settings: Settings, out: Path, **op
     for name, value in settings:
         agent, _, field = name.rpartition(".")
         if agent not in by_agent:
-            raise ValueError(f"--set {name}: name one of the compared agents first, as in {agents[0]}.{field}")
+            raise ValueError(
+                f"--set {name}: name one of the compared agents first, as in {agents[0]}.{field}"
+            )
         by_agent[agent] |= _unreserved({field: value})
     _make(env, options["env_kwargs"]).close()
     comparison = compare(env, by_agent, out, **options)
@@ -98,7 +100,9 @@ def run_list(agent: str | None, env: str | None) -> None:
     if agent is None:
         print("Environments")
         for env_id in gym_visualrl.ENV_IDS:
-            settings = [f"{name}={value}" for name, value in gym.spec(env_id).kwargs.items() if name != "task"]
+            settings = [
+                f"{name}={value}" for name, value in gym.spec(env_id).kwargs.items() if name != "task"
+            ]
             print(f"  {env_id:26}{', '.join(settings)}".rstrip())
         print("Agents", *(f"  {name:26}{entry.summary}" for name, entry in AGENTS.items()), sep="\n")
         return

@@ -29,7 +29,9 @@ class History:
         self.seconds = 0.0
         self.start(0, 0, None)
 
-    def start(self, steps: int | None, episodes: int | None, callback: Callable[[Episode], None] | None) -> None:
+    def start(
+        self, steps: int | None, episodes: int | None, callback: Callable[[Episode], None] | None
+    ) -> None:
         self.step_limit = self.env_steps + (2**62 if steps is None else steps)
         self.episode_limit = len(self.episodes) + (2**62 if episodes is None else episodes)
         self._callback = callback
@@ -46,7 +48,9 @@ class History:
     def add_episode(self, steps: int, total_reward: float, success: bool) -> None:
         self.tick()
         totals = (self.env_steps, self.frames, round(self.seconds, 4))
-        self.episodes.append(Episode(len(self.episodes) + 1, steps, round(total_reward, 6), int(success), *totals))
+        self.episodes.append(
+            Episode(len(self.episodes) + 1, steps, round(total_reward, 6), int(success), *totals)
+        )
         if self._callback:
             self._callback(self.episodes[-1])
             self._since = time.perf_counter()  # Progress bars and evaluations are not training time.

@@ -42,7 +42,9 @@ def play(env: gym.Env, seed: int | None = None) -> None:
                 steps, status = 0, KEYS
             if discrete:
                 choices = {1j: 0, -1: 1, 1: 2}
-                actions: list[Any] = [choices[directions[key]] for key in tapped if directions.get(key) in choices]
+                actions: list[Any] = [
+                    choices[directions[key]] for key in tapped if directions.get(key) in choices
+                ]
             else:
                 held = pygame.key.get_pressed()
                 push = sum({way for key, way in directions.items() if held[key] or key in tapped})

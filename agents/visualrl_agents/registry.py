@@ -1,6 +1,5 @@
 """The agents by name. It imports nothing heavy, so that the command line starts at once."""
 
-
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,7 +19,9 @@ AGENTS = {
     ),
     "td-actor-critic": Entry("temporal_smoothing.agent", "TdActorCritic", "the same with discounted TD"),
     "bovw-path": Entry("bovw.agent", "BovwPathLearner", "Ueno et al.'s bag-of-visual-words path learner"),
-    "bovw-path-2014": Entry("bovw.agent", "BovwPathLearner2014", "its Euclidean version, without fine control"),
+    "bovw-path-2014": Entry(
+        "bovw.agent", "BovwPathLearner2014", "its Euclidean version, without fine control"
+    ),
     "view-planner": Entry("view_planner.agent", "ViewPlanner", "value iteration over remembered views"),
     "ppo": Entry("baselines.agents", "Ppo", "Stable-Baselines3's PPO"),
     "a2c": Entry("baselines.agents", "A2c", "Stable-Baselines3's A2C"),

@@ -38,7 +38,9 @@ def require_free(folder: Path, overwrite: bool) -> None:
     """Raise now if `save` would refuse `folder` later."""
     for name in (CONFIG, EPISODES):
         if (folder / name).exists() and not overwrite:
-            raise FileExistsError(f"{folder} already holds {name}: choose another folder, or ask to overwrite")
+            raise FileExistsError(
+                f"{folder} already holds {name}: choose another folder, or ask to overwrite"
+            )
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise PermissionError(f"{folder} cannot be written to")
@@ -65,7 +67,12 @@ def save(
         "versions": library_versions(),
     }
     write_files(
-        folder, {name: archive.getvalue(), EPISODES: csv_bytes(COLUMNS, history.episodes), CONFIG: json_bytes(config)}
+        folder,
+        {
+            name: archive.getvalue(),
+            EPISODES: csv_bytes(COLUMNS, history.episodes),
+            CONFIG: json_bytes(config),
+        },
     )
     for old in folder.iterdir():
         if overwrite and old.name != name and _ARRAYS.fullmatch(old.name):
@@ -88,7 +95,8 @@ def load(
     history = agent.history
     kinds = Episode.__annotations__.values()
     history.episodes = [
-        Episode(*(kind(value) for kind, value in zip(kinds, row, strict=True))) for row in arrays["episodes"].tolist()
+        Episode(*(kind(value) for kind, value in zip(kinds, row, strict=True)))
+        for row in arrays["episodes"].tolist()
     ]
     steps, frames, history.seconds = arrays["totals"].tolist()
     history.env_steps, history.frames = int(steps), int(frames)
@@ -104,7 +112,9 @@ def describe_env(env: gym.Env) -> dict[str, Any] | None:
     if isinstance(env.unwrapped, VisualEnv):
         settings = dataclasses.asdict(env.unwrapped.simulation.config)
     try:
-        return json.loads(json_bytes({"id": spec.id, "max_episode_steps": spec.max_episode_steps, **settings}))
+        return json.loads(
+            json_bytes({"id": spec.id, "max_episode_steps": spec.max_episode_steps, **settings})
+        )
     except TypeError:
         return None
 

@@ -119,7 +119,7 @@ class _Source:
                 self.refuse((min(len(cells), width), row), problem)
 
     def only(self, cells: np.ndarray, mark: str, name: str) -> Cell:
-        found = sorted(map(tuple, np.argwhere(cells == mark).tolist()), key=lambda cell: -cell[1])
+        found = sorted(((x, y) for x, y in np.argwhere(cells == mark).tolist()), key=lambda cell: -cell[1])
         if not found:
             raise ValueError(f"layout has no {name}: mark one cell {mark!r}")
         if len(found) > 1:

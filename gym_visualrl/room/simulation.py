@@ -86,9 +86,7 @@ class RoomSimulation(Simulation):
             return RayCaster(self.photos, self.config.num_threads)
         from gym_visualrl.room.renderers.bullet import BulletRenderer
 
-        renderer = BulletRenderer(self.photos, self.num_envs, window=self.render_mode == "human")
-        self.clients = renderer.clients
-        return renderer
+        return BulletRenderer(self.photos, self.num_envs, window=self.render_mode == "human")
 
     @property
     def has_own_window(self) -> bool:

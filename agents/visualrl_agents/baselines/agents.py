@@ -20,7 +20,15 @@ from visualrl_agents.baselines import config as configs
 from visualrl_agents.baselines.pictures import Shrunk, SmallCnn, has_pictures, shrink
 from visualrl_agents.history import History
 
-_NOT_FOR_SB3 = {"n_envs", "picture_size", "net_arch", "sample_actions", "exploration_steps"}
+_NOT_FOR_SB3 = {
+    "n_envs",
+    "picture_size",
+    "net_arch",
+    "sample_actions",
+    "exploration_steps",
+    "ent_half_life",
+    "rate_half_life",
+}
 
 
 class _BaselineActor(Actor):
@@ -29,9 +37,16 @@ class _BaselineActor(Actor):
 
 
 class _Recorder(BaseCallback):
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, config: configs.BaselineConfig) -> None:
         super().__init__()
-        self._history = history
+        self._history, self._config = history, config
+
+    def _on_rollout_end(self) -> None:
+        if isinstance(config := self._config, configs.OnPolicyConfig):
+            model: Any = self.model
+            steps = self._history.env_steps
+            model.ent_coef = config.ent_coef * 0.5 ** (steps / config.ent_half_life)
+            model.lr_schedule = lambda _: config.learning_rate * 0.5 ** (steps / config.rate_half_life)
 
     def _on_step(self) -> bool:
         history, dones = self._history, self.locals["dones"]
@@ -62,7 +77,10 @@ class Baseline(Agent[configs.BaselineConfig]):
         return "pictures" if has_pictures(self.env.observation_space) else "vectors"
 
     def _presets(self) -> dict[str, Any]:
-        return {**(configs.PICTURE_PRESET if self._kind == "pictures" else {}), **self.presets.get(self._kind, {})}
+        return {
+            **(configs.PICTURE_PRESET if self._kind == "pictures" else {}),
+            **self.presets.get(self._kind, {}),
+        }
 
     def _build(self) -> None:
         if not isinstance(self.env.action_space, self.action_spaces):
@@ -99,7 +117,7 @@ class Baseline(Agent[configs.BaselineConfig]):
         history.frames += venv.num_envs
         self.model._last_obs, self.model.num_timesteps = None, history.env_steps
         steps = history.step_limit - history.env_steps
-        self.model.learn(int(steps), callback=_Recorder(history), reset_num_timesteps=False)
+        self.model.learn(int(steps), callback=_Recorder(history, self.config), reset_num_timesteps=False)
 
     def choose(self, observations: list[Observation], rng: np.random.Generator, deterministic: bool) -> Any:
         if self._kind == "pictures":
@@ -125,19 +143,22 @@ class Ppo(Baseline):
     name = "ppo"
     algorithm = sb3.PPO
     config_type = configs.PpoConfig
-    presets: ClassVar = {"pictures": {"n_epochs": 4, "ent_coef": 0.01, "gamma": 0.95}}
-    budgets: ClassVar = {"vectors": 102_400, "pictures": 81_920}
+    presets: ClassVar = {
+        "vectors": {"learning_rate": 3e-3, "n_epochs": 5},
+        "pictures": {"learning_rate": 1.5e-3, "n_epochs": 4, "n_steps": 32, "ent_coef": 0.35, "gamma": 0.95},
+    }
+    budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
 
 
 class A2c(Baseline):
     name = "a2c"
     algorithm = sb3.A2C
-    config_type = configs.OnPolicyConfig
+    config_type = configs.A2cConfig
     presets: ClassVar = {
-        "vectors": {"n_steps": 8, "learning_rate": 2e-3},
-        "pictures": {"n_steps": 8, "ent_coef": 0.01, "gamma": 0.95, "normalize_advantage": False},
+        "vectors": {"learning_rate": 2e-3, "n_steps": 8},
+        "pictures": {"learning_rate": 1.5e-3, "n_steps": 16, "ent_coef": 0.3, "gamma": 0.95},
     }
-    budgets: ClassVar = {"vectors": 204_800, "pictures": 102_400}
+    budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
 
 
 class Sac(Baseline):
@@ -156,13 +177,13 @@ class Dqn(Baseline):
     config_type = configs.DqnConfig
     config: configs.DqnConfig
     model: sb3.DQN
-    presets: ClassVar = {"pictures": {"gamma": 0.9, "batch_size": 64}}
+    presets: ClassVar = {"pictures": {"learning_rate": 5e-4, "n_steps": 5, "batch_size": 64, "gamma": 0.95}}
     budgets: ClassVar = {"pictures": 64_000}
 
     def _build(self) -> None:
         super()._build()
         # SB3 ties ε to the share of the budget spent, which a budget in episodes does not give.
-        self.model.exploration_schedule = lambda _: max(  # type: ignore[assignment]
+        self.model.exploration_schedule = lambda _: max(
             self.config.exploration_final_eps, 1 - self.model.num_timesteps / self.config.exploration_steps
         )
 

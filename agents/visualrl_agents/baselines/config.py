@@ -12,12 +12,12 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class BaselineConfig(Config):
     n_envs: int = Field(16, ge=1, le=4096)
     """Environments stepped side by side."""
-    picture_size: tuple[Annotated[int, Field(ge=16)], Annotated[int, Field(ge=16)]] = (48, 32)
+    picture_size: tuple[Annotated[int, Field(ge=16)], Annotated[int, Field(ge=16)]] = (32, 24)
     """Width and height to which the agent scales its pictures."""
     net_arch: tuple[PositiveInt, ...] = (64, 64)
     """Hidden layers after the picture encoder, if any."""
     sample_actions: bool = False
-    """Evaluate discrete actions as they are drawn in training. A greedy policy can push at a wall for ever."""
+    """Evaluate with actions drawn as in training. A greedy policy can push at a wall for ever."""
     learning_rate: PositiveFloat = 1e-3
     gamma: Share = 0.97
 
@@ -26,6 +26,11 @@ class OnPolicyConfig(BaselineConfig):
     n_steps: PositiveInt = 64
     gae_lambda: Share = 0.9
     ent_coef: NonNegativeFloat = 0.0
+    """The entropy bonus at first."""
+    ent_half_life: PositiveFloat = 20_000
+    """Env steps over which the bonus halves."""
+    rate_half_life: PositiveFloat = 50_000
+    """The same for the learning rate."""
     vf_coef: NonNegativeFloat = 0.5
     max_grad_norm: PositiveFloat = 0.5
     normalize_advantage: bool = True
@@ -35,6 +40,11 @@ class PpoConfig(OnPolicyConfig):
     batch_size: int = Field(256, ge=2)
     n_epochs: PositiveInt = 10
     clip_range: PositiveFloat = 0.2
+
+
+class A2cConfig(OnPolicyConfig):
+    ent_half_life: PositiveFloat = 25_000
+    rate_half_life: PositiveFloat = 100_000
 
 
 class OffPolicyConfig(BaselineConfig):
@@ -53,7 +63,7 @@ class SacConfig(OffPolicyConfig):
 
 class DqnConfig(OffPolicyConfig):
     target_update_interval: PositiveInt = 500
-    exploration_steps: PositiveInt = 30_000
+    exploration_steps: PositiveInt = 40_000
     """Env steps over which ε falls from 1 to its final value."""
     exploration_final_eps: Share = 0.05
 

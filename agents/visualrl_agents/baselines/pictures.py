@@ -20,7 +20,9 @@ def has_pictures(space: gym.Space) -> bool:
 
 def shrink(observation: Observation, size: tuple[int, int]) -> np.ndarray:
     """One observation as `(channels, height, width)`. A dict's pictures become further channels."""
-    pictures = [observation[key] for key in sorted(observation)] if isinstance(observation, dict) else [observation]
+    pictures = (
+        [observation[key] for key in sorted(observation)] if isinstance(observation, dict) else [observation]
+    )
     small = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures]
     return np.dstack(small).transpose(2, 0, 1)
 
@@ -45,7 +47,7 @@ class Shrunk(VecEnvWrapper):
 
 
 class SmallCnn(BaseFeaturesExtractor):
-    """Sized for a CPU: at 48 × 32 it needs a ninth of the arithmetic of SB3's default at 96 × 64."""
+    """Sized for a CPU: SB3's default encoder needs larger pictures and many times the arithmetic."""
 
     def __init__(self, observation_space: Any, features_dim: int = 128) -> None:
         super().__init__(observation_space, features_dim)

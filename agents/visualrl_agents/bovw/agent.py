@@ -1,13 +1,13 @@
 """The path learner's two phases: a random walk that gives the words, then refining a chain of states."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.room.fine_control import FineControl
-from visualrl_agents.agent import Actor, Arrays, OnlineAgent, is_success, require_camera_task
+from visualrl_agents.agent import Actor, Arrays, Config, OnlineAgent, is_success, require_camera_task
 from visualrl_agents.bovw.config import Bovw2014Config, BovwConfig
 from visualrl_agents.bovw.distances import euclidean_distance, intersection_distance
 from visualrl_agents.bovw.features import SMALLEST_FRAME, Features
@@ -23,7 +23,11 @@ class _PathActor(Actor):
     agent: "BovwPathLearner"
 
     def __init__(
-        self, agent: "BovwPathLearner", envs: Sequence[gym.Env], rng: np.random.Generator, fine_control: bool | None = None
+        self,
+        agent: "BovwPathLearner",
+        envs: Sequence[gym.Env],
+        rng: np.random.Generator,
+        fine_control: bool | None = None,
     ) -> None:
         super().__init__(agent, envs, rng)
         wanted = agent.config.fine_control if fine_control is None else fine_control
@@ -41,7 +45,7 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
     """Learns one path to the goal in a few dozen episodes. `predict` acts without fine control."""
 
     name = "bovw-path"
-    config_type = BovwConfig
+    config_type: ClassVar[type[Config]] = BovwConfig
     actor_type = _PathActor
 
     def _build(self) -> None:
@@ -55,7 +59,7 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
         if config.fine_control:
             FineControl(self.env)  # Refuses other environments now, not after the random walk.
         self._thresholds = np.linspace(config.forward_share, 1, actions)[:-1]
-        self._features = Features(config.features, config.working_width, config)
+        self._features = Features(config.features, config.working_width)
         self._walk = RandomWalk(config.vocabulary_images)
         self.encoder: Encoder | None = None
         """None during the random-walk phase."""
@@ -104,7 +108,9 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
             self.history.frames += self._follower.steer(self._inputs[-1], action)
         return action
 
-    def _respond(self, observation: np.ndarray, reward: float, terminated: bool, truncated: bool) -> int | None:
+    def _respond(
+        self, observation: np.ndarray, reward: float, terminated: bool, truncated: bool
+    ) -> int | None:
         if reward < 0:
             (self.memory if self.encoder else self._walk).bumped()
         if not (terminated or truncated):

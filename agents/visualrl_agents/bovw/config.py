@@ -1,10 +1,14 @@
 """Hyperparameters. Those with a symbol are the paper's constants; the others are our choices."""
 
+from collections import defaultdict
 from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from visualrl_agents.agent import Config
+
+_NEAR = defaultdict(lambda: 2.0, euclidean=2.7)
+_UNRELATED = defaultdict(lambda: 25.0, surf=12.0)
 
 
 class BovwConfig(Config):
@@ -19,8 +23,8 @@ class BovwConfig(Config):
     """Th_image."""
     sigma: PositiveFloat = 0.7
     """σ of Eq. 1."""
-    near: PositiveFloat = 2.0
-    """l_near."""
+    near: PositiveFloat = Field(default_factory=lambda given: _NEAR[given.get("distance")])
+    """l_near. The default is the paper's 2.0, or 2.7 with the Euclidean distance, for which it gives none."""
     initial_value: PositiveFloat = 0.1
     """V_init."""
     border: PositiveFloat = 0.001
@@ -44,18 +48,14 @@ class BovwConfig(Config):
     """The kind of local feature."""
     working_width: int = Field(240, ge=160)
     """Wider pictures are scaled down to this before features are sought."""
-    most_features: int = Field(300, ge=10)
+    most_features: int = Field(200, ge=10)
     """The most features that a picture keeps."""
-    unrelated_distance: PositiveFloat = 10.0
-    """Pictures keep as many features as leave unrelated views at this median Dist."""
-    euclidean_unrelated: PositiveFloat = 3.5
+    unrelated_distance: PositiveFloat = Field(default_factory=lambda given: _UNRELATED[given.get("features")])
+    """Pictures keep as many features as leave unrelated views at this median Dist: 25, or 12 for SURF."""
+    euclidean_unrelated: PositiveFloat = 4.2
     """Euclidean distances are scaled to put unrelated views here, so that σ and l_near apply."""
     cache_size: NonNegativeInt = 16_384
     """Histograms remembered by picture content. It changes no result."""
-    patch: int = 15
-    levels: int = 3
-    dims: int = 32
-    blur: float = 0
 
 
 class Bovw2014Config(BovwConfig):

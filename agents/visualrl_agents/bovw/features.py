@@ -1,4 +1,4 @@
-"""Local features of a picture, strongest first. All are upright, since the camera never rolls."""
+"""Local features of a picture, strongest first. They are upright where the library allows."""
 
 from collections.abc import Callable
 
@@ -14,11 +14,10 @@ Describe = Callable[[np.ndarray, int], np.ndarray]
 
 
 class Features:
-    def __init__(self, kind: str, working_width: int, c=None) -> None:
+    def __init__(self, kind: str, working_width: int) -> None:
         self._working_width = working_width
         self._binary = kind == "orb"
-        self._c = c
-        self._describe = {"orb": lambda: _orb(c), "sift": _sift, "surf": _surf}[kind]()
+        self._describe = {"orb": _orb, "sift": _sift, "surf": _surf}[kind]()
 
     def __call__(self, picture: np.ndarray, count: int) -> np.ndarray:
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
@@ -26,7 +25,6 @@ class Features:
         if width > self._working_width:
             size = (self._working_width, round(height * self._working_width / width))
             grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-        if self._c.blur: grey = cv2.GaussianBlur(grey, (0, 0), self._c.blur)
         # Detectors have fixed thresholds, so stretching makes dull or dark photos work like others.
         return self._describe(cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX), count)
 
@@ -50,8 +48,10 @@ def _opencv(detector: cv2.Feature2D) -> Describe:
     return describe
 
 
-def _orb(c) -> Describe:
-    return _opencv(cv2.ORB.create(nfeatures=400, nlevels=c.levels, edgeThreshold=c.patch // 2 + 1, patchSize=c.patch, fastThreshold=15))
+def _orb() -> Describe:
+    """On a blurred picture, where the same corners are found again after a small move."""
+    describe = _opencv(cv2.ORB.create(nfeatures=400, nlevels=3, edgeThreshold=16, fastThreshold=15))
+    return lambda grey, count: describe(cv2.GaussianBlur(grey, (0, 0), 1), count)
 
 
 def _sift() -> Describe:
@@ -66,6 +66,9 @@ def _surf() -> Describe:
         surf = require("mahotas.features.surf", "surf")
 
     def describe(grey: np.ndarray, count: int) -> np.ndarray:
-        return surf.surf(grey, nr_octaves=2, nr_scales=5, max_points=count, descriptor_only=True).astype(np.float32)
+        blurred = cv2.GaussianBlur(grey, (0, 0), 2)  # It steadies the orientations, which mahotas insists on.
+        return surf.surf(blurred, nr_octaves=3, nr_scales=5, max_points=count, descriptor_only=True).astype(
+            np.float32
+        )
 
     return describe

@@ -15,7 +15,12 @@ class Follower:
     """Follows `path` for one episode, until an input is l_near or more from the path's."""
 
     def __init__(
-        self, control: FineControl, encode: Encoder, distance: Distance, near: float, path: Sequence[np.ndarray | None]
+        self,
+        control: FineControl,
+        encode: Encoder,
+        distance: Distance,
+        near: float,
+        path: Sequence[np.ndarray | None],
     ) -> None:
         self._control, self._encode, self._distance, self._near = control, encode, distance, near
         self._ahead = list(reversed(path))
@@ -25,7 +30,9 @@ class Follower:
         if len(self._ahead) < 2 or self._gap(histogram, self._ahead.pop()) >= self._near:
             self._ahead = []
             return 0
-        gaps = np.array([self._gap(self._encode(view), self._ahead[-1]) for view in self._control.preview(action)])
+        gaps = np.array(
+            [self._gap(self._encode(view), self._ahead[-1]) for view in self._control.preview(action)]
+        )
         self._control.stop_at(_NOMINAL_FIRST[gaps[_NOMINAL_FIRST].argmin()])
         return len(STOPS) - 1
 

@@ -13,6 +13,7 @@ from visualrl_agents.bovw.distances import euclidean_distance, intersection_dist
 from visualrl_agents.bovw.features import Features
 
 FEWEST_FEATURES = 20
+_AXES = 32
 _FEATURES_PER_WORD = 40
 """How many features k-means is given for each word that it must find."""
 
@@ -56,7 +57,7 @@ def learn_vocabulary(
         raise ValueError(f"the pictures have too little texture to give {config.words} visual words")
     pool = np.concatenate(pictures)
     sample = features.as_vectors(pool[rng.permutation(len(pool))[: _FEATURES_PER_WORD * config.words]])
-    axes = PCA(min(config.dims, *sample.shape), svd_solver="covariance_eigh").fit(sample).components_
+    axes = PCA(min(_AXES, *sample.shape), svd_solver="covariance_eigh").fit(sample).components_
     means = KMeans(config.words, init="random", n_init=1, max_iter=10, random_state=int(rng.integers(2**31)))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Repeated pictures repeat their features.
@@ -69,7 +70,9 @@ def learn_vocabulary(
         histograms = np.array([vocabulary.histogram(picture) for picture in words])
         if np.median([intersection_distance(h, histograms) for h in histograms]) >= config.unrelated_distance:
             break
-    vocabulary.unrelated_euclidean = float(np.median([euclidean_distance(h, histograms) for h in histograms])) or 1.0
+    vocabulary.unrelated_euclidean = (
+        float(np.median([euclidean_distance(h, histograms) for h in histograms])) or 1.0
+    )
     return vocabulary
 
 
@@ -89,7 +92,9 @@ class Encoder:
             self._cache.move_to_end(key)
             return self._cache[key]
         self.extractions += 1
-        histogram = self._cache[key] = self.of_descriptors(self._features(picture, self.vocabulary.features_kept))
+        histogram = self._cache[key] = self.of_descriptors(
+            self._features(picture, self.vocabulary.features_kept)
+        )
         if len(self._cache) > self._cache_size:
             self._cache.popitem(last=False)
         return histogram

@@ -61,7 +61,9 @@ def compare(
             tasks[f"{name}/seed-{seed}"] = shared | task
     made.close()
 
-    results, failures = run_tasks(functools.partial(_run, photos=photos), tasks, out / "runs", jobs, scheduler)
+    results, failures = run_tasks(
+        functools.partial(_run, photos=photos), tasks, out / "runs", jobs, scheduler
+    )
     for name in results if tensorboard else ():
         with tensorboard_log(tensorboard and tensorboard / name) as log:
             for episode in runs.load(out / "runs" / name).history.episodes:
@@ -76,7 +78,9 @@ def _own_photos(env: gym.Env) -> dict[str, bytes]:
     simulation: Any = getattr(env.unwrapped, "simulation", None)
     if getattr(getattr(simulation, "config", None), "photos", "default") in ("default", "heldout"):
         return {}
-    return {f"{number:03}{file.suffix}": file.read_bytes() for number, file in enumerate(simulation.photos.files)}
+    return {
+        f"{number:03}{file.suffix}": file.read_bytes() for number, file in enumerate(simulation.photos.files)
+    }
 
 
 def _run(
@@ -94,18 +98,22 @@ def _run(
     """Train, evaluate and save one agent. `photo_checksum` is there to tell stored runs apart."""
     if photos:
         write_files(folder / "photos", photos)
-    kind, made = agent_class(name), gym.make(**env | ({"photos": folder / "photos"} if photos else {}))
+    here: dict[str, Any] = {"photos": folder / "photos"} if photos else {}
+    kind, made = agent_class(name), gym.make(**env | here)
     if "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(1)
     with made, threadpool_limits(1):  # Again, for the libraries that the agent has just loaded.
         kind(made, seed, **settings).learn(2)  # Loading kernels is not training time.
-        agent, curve = kind(made, seed, **settings), []
+        agent = kind(made, seed, **settings)
+        curve: list[tuple[int, float, float]] = []
 
         def trace(episode: Episode) -> None:
             if episode.env_steps >= (CURVE_GROWTH * curve[-1][0] if curve else 200):
                 limit = min(CURVE_TIME_LIMIT, env["max_episode_steps"])
                 score = evaluate(agent, CURVE_EPISODES, time_limit=limit)
-                curve.append((episode.env_steps, episode.seconds, score.success if score.spl is None else score.spl))
+                curve.append(
+                    (episode.env_steps, episode.seconds, score.success if score.spl is None else score.spl)
+                )
 
         agent.learn(budget[0], episodes=budget[1], callback=trace)
         scores = {name: evaluate(agent, eval_episodes)._asdict()}

@@ -43,16 +43,16 @@ def evaluate(
     episodes: int = 100,
     *,
     env: gym.Env | None = None,
-    starts: Sequence[dict[str, Any]] | None = None,
+    starts: Sequence[dict[str, Any] | None] | None = None,
     time_limit: int | None = None,
     **actor_settings: Any,
 ) -> Score:
-    """Score `agent` on copies of its own environment or of `env`. `starts` are reset options, one an episode."""
+    """Score `agent` on copies of its environment, or of `env`. `starts` gives each episode's options."""
     spec = (env or agent.env).spec
-    time_limit = time_limit or (spec and spec.max_episode_steps)
+    time_limit = time_limit or (spec.max_episode_steps if spec else None)
     if spec is None or time_limit is None:
         raise ValueError("evaluation needs an environment from gym.make, with a time limit")
-    options = list(starts or [None] * checks.whole_number("episodes", episodes, 1, 10**6))
+    options: list[Any] = list(starts or [None] * checks.whole_number("episodes", episodes, 1, 10**6))
     group = min(len(options), 4 if spec.kwargs.get("renderer") == "pybullet" else _SIDE_BY_SIDE)
     with contextlib.ExitStack() as stack:
         envs = [stack.enter_context(copy_of(env or agent.env, time_limit)) for _ in range(group)]
@@ -92,12 +92,16 @@ def play(
     playing, steps, outcomes = list(range(len(envs))), 0, {}
     while playing:
         steps += 1
-        for index, action in zip(playing, actor.act(playing, [observations[k] for k in playing]), strict=True):
+        for index, action in zip(
+            playing, actor.act(playing, [observations[k] for k in playing]), strict=True
+        ):
             observations[index], reward, terminated, truncated, info = envs[index].step(action)
             watch(index, info)
             if terminated or truncated:
                 frames = steps + 1 + int(actor.extra_frames[index])
-                outcomes[index] = Outcome(is_success(float(reward), terminated), steps, frames, shortest[index])
+                outcomes[index] = Outcome(
+                    is_success(float(reward), terminated), steps, frames, shortest[index]
+                )
         playing = [index for index in playing if index not in outcomes]
     return [outcomes[index] for index in range(len(envs))]
 

@@ -12,7 +12,9 @@ from visualrl_agents.experiments.statistics import Estimate
 from visualrl_agents.files import write_file
 
 
-def panels(columns: int, rows: int = 1, size: tuple[float, float] = (4.6, 3.4), **options: Any) -> tuple[Figure, Any]:
+def panels(
+    columns: int, rows: int = 1, size: tuple[float, float] = (4.6, 3.4), **options: Any
+) -> tuple[Figure, Any]:
     """A figure and its axes, as a flat array."""
     figure = Figure(figsize=(size[0] * columns, size[1] * rows), dpi=100, layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, **options).ravel()
@@ -21,7 +23,9 @@ def panels(columns: int, rows: int = 1, size: tuple[float, float] = (4.6, 3.4), 
     return figure, axes
 
 
-def band(panel: Any, x: Any, by_seed: Any, summary: Callable[[Sequence[float]], Estimate], **style: Any) -> None:
+def band(
+    panel: Any, x: Any, by_seed: Any, summary: Callable[[Sequence[float]], Estimate], **style: Any
+) -> None:
     """Plot `(seeds, len(x))` values as a line with its interval."""
     value, low, high = np.array([summary(column) for column in np.transpose(by_seed)]).T
     (line,) = panel.plot(x, value, **style)

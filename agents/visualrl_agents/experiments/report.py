@@ -72,21 +72,31 @@ class Comparison:
             if (out / gif).exists():
                 parts.append(f"## {run['agent']}\n\n![{run['agent']}, seed {run['seed']}]({gif})\n")
         if self.failures:
-            parts += ["## Failed runs\n", *(_verbatim(f"{name}: {why}") for name, why in self.failures.items())]
+            parts += [
+                "## Failed runs\n",
+                *(_verbatim(f"{name}: {why}") for name, why in self.failures.items()),
+            ]
         write_file(out / "report.md", "\n".join(parts))
 
     def _curves(self) -> Any:
         figure, axes = figures.panels(2, sharey=True)
         measure = "success" if any(row["spl"] is None for row in self.rows()) else "spl"
         for number, name in enumerate(dict.fromkeys(run["agent"] for run in self.runs)):
-            own, style = [run for run in self.runs if run["agent"] == name], {"color": f"C{number}", "label": name}
+            own, style = (
+                [run for run in self.runs if run["agent"] == name],
+                {"color": f"C{number}", "label": name},
+            )
             finals = [(run["env_steps"], run["seconds"], run["scores"][name][measure]) for run in own]
             curves = [np.array([*run["curve"], final]) for run, final in zip(own, finals, strict=True)]
             for axis, panel in enumerate(axes):
                 if not own[0]["env_steps"]:
-                    panel.axhline(interquartile_mean([final[2] for final in finals]).value, linestyle=":", **style)
+                    panel.axhline(
+                        interquartile_mean([final[2] for final in finals]).value, linestyle=":", **style
+                    )
                     continue
-                x = np.geomspace(max(curve[0, axis] for curve in curves), max(curve[-1, axis] for curve in curves), 40)
+                x = np.geomspace(
+                    max(curve[0, axis] for curve in curves), max(curve[-1, axis] for curve in curves), 40
+                )
                 by_seed = [np.interp(np.log(x), np.log(curve[:, axis]), curve[:, 2]) for curve in curves]
                 figures.band(panel, x, by_seed, interquartile_mean, marker="o", markevery=[-1], **style)
                 panel.set_xscale("log")

@@ -39,7 +39,9 @@ def run_tasks(
     """
     tasks = json.loads(json_bytes(tasks))
     results = {name: _stored(out / name, tasks[name]) for name in tasks if (out / name / RESULT).exists()}
-    calls = {name: functools.partial(_perform, function, tasks[name]) for name in tasks if name not in results}
+    calls = {
+        name: functools.partial(_perform, function, tasks[name]) for name in tasks if name not in results
+    }
     for name in calls:
         if (out / name / "config.json").exists() and not (out / name / ".unfinished").exists():
             raise FileExistsError(f"{out / name} holds another run: choose another folder")
@@ -47,7 +49,9 @@ def run_tasks(
     failures = {}
     with progress_bar() as progress:
         bar = progress.add_task("runs", total=len(tasks), completed=len(results))
-        for name, outcome in run_on_cluster(calls, scheduler) if scheduler and calls else run_locally(calls, jobs):
+        for name, outcome in (
+            run_on_cluster(calls, scheduler) if scheduler and calls else run_locally(calls, jobs)
+        ):
             if isinstance(outcome, BaseException):
                 failures[name] = f"{type(outcome).__name__}: {outcome}"
             else:
@@ -67,7 +71,9 @@ def _stored(folder: Path, arguments: dict[str, Any]) -> Any:
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"{folder / RESULT} is damaged: remove {folder} to run it again") from None
     if changed := [name for name in {**before, **arguments} if before.get(name) != arguments.get(name)]:
-        raise FileExistsError(f"{folder} holds a run with other {' and '.join(changed)}: choose another folder")
+        raise FileExistsError(
+            f"{folder} holds a run with other {' and '.join(changed)}: choose another folder"
+        )
     return result
 
 

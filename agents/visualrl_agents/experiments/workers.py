@@ -16,7 +16,7 @@ Finished = Iterator[tuple[str, Any]]
 
 def run_locally(calls: Calls, jobs: int | None) -> Finished:
     """Each worker has a pool to itself, because a crash breaks every call of a shared pool."""
-    waiting = list(reversed(calls))
+    waiting = list(calls)[::-1]
     ended: queue.SimpleQueue[concurrent.futures.Future] = queue.SimpleQueue()
     running: dict[concurrent.futures.Future, tuple[str, Any]] = {}
     idle: list[Any] = []

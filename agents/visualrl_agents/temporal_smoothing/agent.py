@@ -1,11 +1,11 @@
 """The temporal smoothing agent, and its discounted twin."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import gymnasium as gym
 import numpy as np
 
-from visualrl_agents.agent import Arrays, OnlineAgent, is_success
+from visualrl_agents.agent import Arrays, Config, OnlineAgent, is_success
 from visualrl_agents.temporal_smoothing import rules
 from visualrl_agents.temporal_smoothing.config import TdActorCriticConfig, TemporalSmoothingConfig
 from visualrl_agents.temporal_smoothing.network import Network
@@ -18,19 +18,23 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
     """
 
     name = "temporal-smoothing"
-    config_type = TemporalSmoothingConfig
+    config_type: ClassVar[type[Config]] = TemporalSmoothingConfig
 
     def _build(self) -> None:
         seen, moves, config = self.env.observation_space, self.env.action_space, self.config
-        if not (isinstance(seen, gym.spaces.Box) and isinstance(moves, gym.spaces.Box) and moves.is_bounded()):
-            raise ValueError(f"{self.name} needs Box observations and bounded Box actions, as in RetinaRobot-v0")
+        if not (
+            isinstance(seen, gym.spaces.Box) and isinstance(moves, gym.spaces.Box) and moves.is_bounded()
+        ):
+            raise ValueError(
+                f"{self.name} needs Box observations and bounded Box actions, as in RetinaRobot-v0"
+            )
         # Inputs are mapped to [0, 1] where their bounds are known, and actions from [-1, 1].
         low, high = seen.low.ravel().astype(float), seen.high.ravel().astype(float)
         bounded = (high > low) & (np.maximum(-low, high) < 1e6)
         self._input_low, self._input_range = np.where(bounded, low, 0), np.where(bounded, high - low, 1)
         self._moves, self._motors = moves, moves.low.size
-        self._needs_no_scaling = (
-            seen == gym.spaces.Box(0, 1, (low.size,)) and moves == gym.spaces.Box(-1, 1, (self._motors,))
+        self._needs_no_scaling = seen == gym.spaces.Box(0, 1, (low.size,)) and moves == gym.spaces.Box(
+            -1, 1, (self._motors,)
         )
         simulation = getattr(self.env.unwrapped, "simulation", None)
         self._can_spread = "spread" in getattr(simulation, "reset_options", ())
@@ -77,17 +81,21 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
     def _start(self, observation: np.ndarray) -> np.ndarray:
         config = self.config
         rate = config.learning_rate / (1 + len(self.history.episodes) / config.settling_trials)
-        rates = (rate, rate * config.inner_rate, rate * config.inner_rate * config.output_bias_rate)
+        rates = (rate, rate * config.hidden_bias_rate, rate * config.output_bias_rate)
         gains = (config.evaluation_rate, config.motion_rate, config.motion_gain)
         self._constants = np.array([*self._slope_and_discount(), *gains, *rates])
         self._steps = -1
         return self._respond(observation, 0.0, False, False)
 
-    def _respond(self, observation: np.ndarray, reward: float, terminated: bool, truncated: bool) -> np.ndarray:
+    def _respond(
+        self, observation: np.ndarray, reward: float, terminated: bool, truncated: bool
+    ) -> np.ndarray:
         self._steps += 1
         outcome = 0.0
         if terminated or truncated:
-            self.longest_time = rules.next_longest_time(self.longest_time, self._steps, self.config.time_constant)
+            self.longest_time = rules.next_longest_time(
+                self.longest_time, self._steps, self.config.time_constant
+            )
             if is_success(reward, terminated):
                 outcome, self.spread = rules.GOAL_VALUE, min(1.0, self.spread + self.config.spread_growth)
             elif terminated:

@@ -12,17 +12,17 @@ class TemporalSmoothingConfig(Config):
     """Units in each hidden layer."""
     learning_rate: PositiveFloat = 2.0
     """Of backpropagation."""
-    inner_rate: PositiveFloat = 1.0
-    """Share of the learning rate for all weights but the first layer's."""
+    hidden_bias_rate: NonNegativeFloat = 1.0
+    """Share of the learning rate for a hidden unit's bias."""
     output_bias_rate: NonNegativeFloat = 0.1
-    """Share of that rate for the output biases."""
-    settling_trials: PositiveFloat = 4000.0
+    """The same for an output's bias."""
+    settling_trials: PositiveFloat = 40_000.0
     """The learning rate is divided by 1 + trials / settling_trials."""
     evaluation_rate: PositiveFloat = 0.5
     """η of Eq. 3."""
-    motion_rate: NonNegativeFloat = 1.0
+    motion_rate: NonNegativeFloat = 2.0
     """ζ of Eq. 4."""
-    noise: NonNegativeFloat = 0.4
+    noise: NonNegativeFloat = 0.28
     """Half the range of the uniform trial-and-error noise, rnd."""
     motion_gain: PositiveFloat = 2.5
     """The action is this times motion output plus noise, clipped to the action space."""
@@ -41,5 +41,5 @@ class TemporalSmoothingConfig(Config):
 
 
 class TdActorCriticConfig(TemporalSmoothingConfig):
-    discount: float = Field(0.97, gt=0, lt=1)
+    discount: float = Field(0.98, gt=0, lt=1)
     """γ. It replaces Eq. 1 and 2."""

@@ -38,6 +38,14 @@ class Network:
             forward(self.weights, self.sizes, pattern)
         return np.split(values, self.sizes.cumsum()[:-1], axis=1)[1:]
 
+    def train(self, inputs: np.ndarray, signals: np.ndarray | float, rate: float) -> None:
+        """One step of backpropagation towards `signals`."""
+        values, errors = np.zeros((2, self.sizes.sum()))
+        values[: len(inputs)] = inputs
+        forward(self.weights, self.sizes, values)
+        errors[-self.sizes[-1] :] = signals - values[-self.sizes[-1] :]
+        backward(self.weights, self.sizes, values, errors, (rate, rate, rate))
+
 
 @kernel
 def forward(weights: np.ndarray, sizes: np.ndarray, values: np.ndarray) -> None:
@@ -71,7 +79,7 @@ def backward(
     """One gradient step on half the squared error of the pattern whose activations are `values`.
 
     `errors` is shaped like `values` and ends with training signal minus output; the rest is scratch.
-    `rates` are for the first layer, for later layers, and for the output biases.
+    `rates` are for the weights, the hidden units' biases and the outputs' biases.
     """
     end, row = len(values), len(weights)
     for layer in range(len(sizes) - 2, -1, -1):
@@ -80,16 +88,15 @@ def backward(
         deltas, outputs = errors[end - units : end], values[end - units : end]
         for unit in range(units):
             deltas[unit] *= 0.25 - outputs[unit] ** 2
-        rate = rates[1] if layer else rates[0]
         for source in range(inputs):
             value = values[first + source]
             if value or layer:
                 fan, blame = weights[row + source * units :], 0.0
                 for unit in range(units):
                     blame += fan[unit] * deltas[unit]
-                    fan[unit] += rate * value * deltas[unit]
+                    fan[unit] += rates[0] * value * deltas[unit]
                 errors[first + source] = blame
-        biases = weights[row + inputs * units :]
+        biases, rate = weights[row + inputs * units :], rates[2] if end == len(values) else rates[1]
         for unit in range(units):
-            biases[unit] += (rates[2] if end == len(values) else rate) * deltas[unit]
+            biases[unit] += rate * deltas[unit]
         end -= units

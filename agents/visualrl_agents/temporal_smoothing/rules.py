@@ -55,7 +55,7 @@ def respond(
     `memory` has three rows shaped like the activations: the previous ones, scratch, and the previous
     noise. `outcome` is Φ(t) where the trial has ended, else 0.
     """
-    slope, discount, evaluation_rate, motion_rate, gain, rate, inner_rate, bias_rate = constants
+    slope, discount, evaluation_rate, motion_rate, gain, rate, hidden_rate, output_rate = constants
     values, scratch, previous_noise = memory[0], memory[1], memory[2]
     evaluation = len(values) - sizes[-1]
     if not first:
@@ -72,7 +72,7 @@ def respond(
             else:
                 signal = motion_signal(values[unit], previous_noise[unit], change, motion_rate)
             scratch[unit] = min(max(signal, -SIGNAL_LIMIT), SIGNAL_LIMIT) - values[unit]
-        backward(weights, sizes, values, scratch, (rate, inner_rate, bias_rate))
+        backward(weights, sizes, values, scratch, (rate, hidden_rate, output_rate))
 
     for source in range(sizes[0]):
         values[source] = inputs[source]

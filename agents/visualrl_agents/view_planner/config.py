@@ -1,6 +1,6 @@
 """Hyperparameters of the view planner."""
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from visualrl_agents.agent import Config
 
@@ -10,24 +10,35 @@ class ViewPlannerConfig(Config):
     """Rows of the thumbnail that describes a view."""
     waves: int = Field(4, ge=1, le=16)
     """Cosine waves kept along each row."""
-    wave_decay: float = Field(0.65, gt=0, le=1)
+    wave_decay: float = Field(0.75, gt=0, le=1)
     """Weight of each wave against the one before."""
-    hue_weight: NonNegativeFloat = 3.0
+    hue_weight: NonNegativeFloat = 4.0
     """Weight of hue against brightness."""
-    neighbours: int = Field(5, ge=1, le=64)
-    """Remembered transitions that predict each action's outcome."""
-    sharpness: float = Field(2.0, gt=0, le=8)
-    """A neighbour's weight is its cosine distance to the power of minus this."""
-    floor: float = 0.003
-    strangeness: float = Field(0.1, gt=0, le=2)
-    """Cosine distance at which a neighbour counts as much as the unknown."""
-    discount: float = Field(0.95, gt=0, lt=1)
-    """Of rewards, per step."""
-    optimism: NonNegativeFloat = 0.7
-    """The value of the unknown at first, as a share of the best reward."""
-    optimism_steps: PositiveFloat = 2000
-    """Steps after the first reward over which optimism falls by a factor of e."""
-    curiosity: NonNegativeFloat = 0.1
-    curiosity_steps: float = 1500
+
     capacity: int = Field(20_000, ge=100, le=1_000_000)
     """Views remembered. When it is full, the oldest quarter is forgotten."""
+    neighbours: int = Field(4, ge=1, le=64)
+    """Remembered transitions that predict each action's outcome."""
+    sharpness: float = Field(2.7, gt=0, le=8)
+    """A neighbour's weight is (strangeness / (tolerance + cosine distance)) to this power."""
+    strangeness: float = Field(0.25, gt=0, le=2)
+    """Roughly the distance at which a neighbour counts as much as the unknown."""
+    tolerance: float = Field(0.008, ge=0.001)
+    """Roughly the distance below which views count alike."""
+    discount: float = Field(0.96, gt=0, lt=1)
+    """Of rewards, per step."""
+    penalty_weight: NonNegativeFloat = 5.0
+    """Negative rewards count this many times, which keeps routes clear of walls."""
+
+    exploring_successes: PositiveFloat = 17
+    """Exploration fades to nothing over this many successful episodes."""
+    excursion_chance: float = Field(0.08, ge=0, le=1)
+    """At first, of leaving the plan at any step to wander."""
+    excursion_length: PositiveFloat = 24
+    """At first, the mean steps of such an excursion."""
+    curiosity: NonNegativeFloat = 4.5
+    """At first, the bonus for actions whose outcome is unsure."""
+    forward_share: float = Field(0.72, gt=0, lt=1)
+    """How often wandering picks action 0, other things being equal."""
+    patience: PositiveInt = 25
+    """Steps without progress after which the agent wanders briefly."""

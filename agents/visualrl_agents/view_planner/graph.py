@@ -1,22 +1,34 @@
 """Every remembered view, linked to the most similar views in which each action was tried.
 
-The value of an action is a weighted mean over those links of what followed there, with the unknown
-as one more link (kernel-based reinforcement learning). Where all links are weak the unknown
-prevails, and optimism about it draws the agent there.
+The value of an action is a weighted mean, over those links, of what followed there (kernel-based
+reinforcement learning). The unknown is one more link, of weight 1 and value 0.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gym_visualrl.compiled import kernel
+from visualrl_agents.agent import Arrays
 from visualrl_agents.view_planner.config import ViewPlannerConfig
 
 NO_ACTION = -1
 
 
-class ViewGraph:
-    """View i was followed by view i + 1, unless its action is `NO_ACTION`. The unknown has weight 1."""
+class Outlook(NamedTuple):
+    """What the graph expects of each action in one view."""
 
-    FIELDS = ("views", "actions", "rewards", "terminal", "values", "links", "weights")
+    values: np.ndarray
+    doubt: np.ndarray
+    """The unknown's share of the weight."""
+    risk: np.ndarray
+    """The share that led to a penalty."""
+
+
+class ViewGraph:
+    """View i was followed by view i + 1, unless its action is `NO_ACTION`."""
+
+    _FIELDS = ("views", "actions", "rewards", "terminal", "values", "links", "weights")
 
     def __init__(self, config: ViewPlannerConfig, view_length: int, action_count: int) -> None:
         self.config, self.count = config, 0
@@ -27,47 +39,75 @@ class ViewGraph:
         self.values = np.zeros(config.capacity, np.float32)
         self.links = np.zeros((config.capacity, action_count, config.neighbours), np.uint32)
         self.weights = np.zeros(self.links.shape, np.float32)
-        self._to_latest = np.zeros(0, np.float32)
-
-    def _weights_to(self, view: np.ndarray) -> np.ndarray:
-        distances = 1 - self.views[: self.count] @ view
-        return (self.config.strangeness / (distances + self.config.floor)) ** self.config.sharpness
+        self._from_latest = np.zeros(0, np.float32)
 
     def add_view(self, view: np.ndarray, terminal: bool = False) -> None:
         if self.count == len(self.views):
             self._forget(self.count // 4)
         new, self.count = self.count, self.count + 1
-        self.views[new], self.actions[new], self.terminal[new], self.values[new] = view, NO_ACTION, terminal, 0
-        self._to_latest = self._weights_to(view)
-        _link_from(self._to_latest, self.actions, self.links[new], self.weights[new])
+        self.views[new], self.actions[new], self.terminal[new], self.values[new] = (
+            view,
+            NO_ACTION,
+            terminal,
+            0,
+        )
+        self._from_latest = self._weights_from(view)
+        _link_from(self._from_latest, self.actions, self.links[new], self.weights[new])
 
     def add_step(self, action: int, reward: float, view: np.ndarray, terminal: bool) -> None:
         """`action` was taken in the latest view, and led to `view`."""
         latest = self.count - 1
         self.actions[latest], self.rewards[latest] = action, reward
-        _link_to(latest, action, self._to_latest, self.links, self.weights)
+        _link_to(latest, action, self._from_latest, self.links, self.weights)
         self.add_view(view, terminal)
 
-    def sweep(self, unknown: float, times: int = 1) -> None:
-        """Value iteration, newest view first, which carries a reward back along an episode at once."""
-        for _ in range(times):
-            _sweep(self.links[: self.count], self.weights, self.rewards, self.terminal, self.values, self.config.discount, unknown)
+    def sweep(self) -> None:
+        """One round of value iteration, newest view first, which carries a reward back along its episode."""
+        _sweep(
+            self.links[: self.count],
+            self.weights,
+            self.rewards,
+            self.terminal,
+            self.values,
+            self.config.discount,
+        )
 
-    def action_values(self, unknown: float, view: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Each action's value in `view` or the latest view, and the share of it that is guesswork."""
+    def outlook(self, view: np.ndarray | None = None) -> Outlook:
+        """For `view`, which is not remembered, or for the latest view."""
         links, weights = self.links[self.count - 1], self.weights[self.count - 1]
         if view is not None:
             links, weights = np.empty_like(links), np.empty_like(weights)
-            _link_from(self._weights_to(view), self.actions, links, weights)
-        guesswork = 1 / (1 + weights.sum(axis=1))
-        outcomes = self.rewards[links] + self.config.discount * self.values[links + 1]
-        return (unknown + (weights * outcomes).sum(axis=1)) * guesswork, guesswork
+            _link_from(self._weights_from(view), self.actions, links, weights)
+        doubt, rewards = 1 / (1 + weights.sum(axis=1)), self.rewards[links]
+        outcomes = rewards + self.config.discount * self.values[links + 1]
+        return Outlook(
+            (weights * outcomes).sum(axis=1) * doubt, doubt, (weights * (rewards < 0)).sum(axis=1) * doubt
+        )
+
+    def get_arrays(self) -> Arrays:
+        return {name: getattr(self, name)[: self.count] for name in self._FIELDS}
+
+    def set_arrays(self, arrays: Arrays) -> None:
+        count = len(arrays["views"])
+        if arrays["links"].max(initial=0) >= max(count - 1, 1):  # The kernels check no bounds.
+            raise ValueError("a link leads out of the graph")
+        if not np.isin(arrays["actions"], range(NO_ACTION, self.links.shape[1])).all():
+            raise ValueError("it knows actions that this environment lacks")
+        for name in self._FIELDS:
+            getattr(self, name)[:count] = arrays[name]
+        self.count = count
+
+    def _weights_from(self, view: np.ndarray) -> np.ndarray:
+        config = self.config
+        return (
+            config.strangeness / (1 + config.tolerance - self.views[: self.count] @ view)
+        ) ** config.sharpness
 
     def _forget(self, oldest: int) -> None:
         self.weights[self.links < oldest] = 0
         self.links[:] = np.maximum(self.links, oldest) - oldest
         self.count -= oldest
-        for name in self.FIELDS:
+        for name in self._FIELDS:
             getattr(self, name)[: self.count] = getattr(self, name)[oldest:]
 
 
@@ -106,14 +146,13 @@ def _sweep(
     terminal: np.ndarray,
     values: np.ndarray,
     discount: float,
-    unknown: float,
 ) -> None:
     for view in range(len(links) - 1, -1, -1):
         if terminal[view]:
             continue
         best = -np.inf
         for action in range(links.shape[1]):
-            total, mass = unknown, 1.0
+            total, mass = 0.0, 1.0
             for k in range(links.shape[2]):
                 link, weight = links[view, action, k], weights[view, action, k]
                 total += weight * (rewards[link] + discount * values[link + np.uint32(1)])

@@ -43,7 +43,7 @@ def _fill(photo: np.ndarray, page: np.ndarray, finest: int) -> None:
     for x in range(size):
         column, first = page[size + x], first_row(finest)
         for k in range(size // 2):
-            texel = 0
+            texel = np.int64(0)
             for channel in range(3):
                 upper, lower = photo[size // 2 - 1 - k, x, channel], photo[size // 2 + k, x, channel]
                 texel |= (np.int64(upper) | np.int64(lower) << 32) << 8 * channel

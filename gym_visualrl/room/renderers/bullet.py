@@ -55,7 +55,7 @@ class Client:
     def __getattr__(self, name: str) -> Any:
         value = getattr(pybullet, name)
         if not self.disconnect.alive:  # The id may belong to another environment by now.
-            raise RuntimeError("this environment is closed")
+            raise RuntimeError("this client's environment was closed")
         return functools.partial(value, physicsClientId=self.id) if callable(value) else value
 
 
@@ -66,22 +66,33 @@ def _disconnect(client_id: int) -> None:
 
 class BulletRenderer:
     def __init__(self, photos: PhotoSet, num_envs: int, window: bool) -> None:
-        with tempfile.TemporaryDirectory() as folder:  # PyBullet takes textures from files only.
-            files = [str(Path(folder, f"{number}.bmp")) for number in range(len(photos.pixels()))]
-            for photo, file in zip(photos.pixels(), files, strict=True):
-                Image.fromarray(photo).save(file)
-            self._worlds = [_World(files, window and index == 0) for index in range(num_envs)]
-        self.clients = [world.client for world in self._worlds]
+        self._pixels, self._count, self._window = photos.pixels(), num_envs, window
+        self._worlds: list[_World] = []
+        self._connected()
+
+    @property
+    def clients(self) -> list[Client]:
+        return [world.client for world in self._connected()]
+
+    def _connected(self) -> list["_World"]:
+        """Some libraries go on using an environment after `close`, so that is not final."""
+        if not self._worlds:
+            with tempfile.TemporaryDirectory() as folder:  # PyBullet takes textures from files only.
+                files = [str(Path(folder, f"{number}.bmp")) for number in range(len(self._pixels))]
+                for photo, file in zip(self._pixels, files, strict=True):
+                    Image.fromarray(photo).save(file)
+                self._worlds = [_World(files, self._window and index == 0) for index in range(self._count)]
+        return self._worlds
 
     def draw(self, scenes: np.ndarray, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
         for index, frame in zip(indices.tolist(), frames, strict=True):
-            world = self._worlds[index % len(self._worlds)]
+            world = self._connected()[index % self._count]
             world.show(scenes[index % len(scenes)])
             world.photograph(poses[index].tolist(), frame)
 
     def close(self) -> None:
-        for client in self.clients:
-            client.disconnect()
+        while self._worlds:
+            self._worlds.pop().client.disconnect()
 
 
 class _World:

@@ -59,7 +59,7 @@ def _store_word(typing_context: Any, array: Any, offset: Any, word: Any) -> Any:
         address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(32).as_pointer())
         builder.store(builder.trunc(arguments[2], ir.IntType(32)), address, align=1)
 
-    return types.void(array, types.uint64, types.uint64), generate
+    return types.void(array, types.int64, types.uint64), generate
 
 
 @kernel
@@ -116,8 +116,8 @@ def _choose_texels(
     for x in range(len(photo)):
         reach[x] = focal / depth[x]
         rows[x] = min(np.int32(reach[x] + odd), (height + 1) // 2)
-        across = np.int32(1 << _level(np.float32(TEXELS_PER_PIXEL) / du[x], finest))
-        column = across + min(max(np.int32(u[x] * np.float32(across)), 0), across - 1)
+        across = 1 << _level(np.float32(TEXELS_PER_PIXEL) / du[x], finest)
+        column = across + min(max(int(np.int32(u[x] * np.float32(np.int32(across)))), 0), across - 1)
         level = _level(np.float32(TEXELS_PER_PIXEL) * reach[x], finest - 1)
         start[x] = (photo[x] * columns + column) * column_length + first_row(level)
         limit[x] = 1 << level
@@ -137,7 +137,7 @@ def _paint(
 ) -> None:
     """Paint pairs of rows from the horizon outwards, while the span that has walls in it narrows."""
     height, width = len(frame), len(start)
-    channels = np.uint64(frame.shape[1] // width)
+    channels = frame.shape[1] // width
     left, right = 0, width
     for row in range((height + 1) // 2):
         upper, lower = frame[(height - 1) // 2 - row], frame[height // 2 + row]
@@ -161,7 +161,7 @@ def _paint(
             pair = texels[np.uint32(lookups[x])]
             _store_word(upper, x * channels, pair)
             _store_word(lower, x * channels, pair >> np.uint64(32))
-        _put_pair(upper, lower, (right - 1) * np.int64(channels), texels[lookups[right - 1]])
+        _put_pair(upper, lower, (right - 1) * channels, texels[lookups[right - 1]])
 
 
 @kernel

@@ -1,0 +1,77 @@
+# Every target makes the virtual environment that it needs, under .venv/.
+PYTHON ?= python3
+TORCH = torch==2.13.0
+TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
+DEV = .venv/dev/bin
+
+.PHONY: demo test test-slow benchmark baselines reproduce gallery compat
+.DEFAULT_GOAL := demo
+.SECONDARY:
+
+demo: .venv/demo/ready
+	.venv/demo/bin/visualrl compare --env RetinaRobot-v0 --agents temporal-smoothing ppo random oracle \
+		--seeds 1 --out runs/demo/retina
+	.venv/demo/bin/visualrl compare --env PhotoRoomHD-v0 --agents ppo bovw-path view-planner oracle \
+		--seeds 1 --eval-episodes 30 --out runs/demo/room
+
+test: .venv/dev/ready
+	$(DEV)/ruff check
+	$(DEV)/ruff format --check
+	$(DEV)/mypy
+	$(DEV)/pytest -n auto
+
+test-slow: .venv/dev/ready
+	$(DEV)/pytest -n auto -m slow
+
+# The next four rewrite their tables and pictures in docs/.
+benchmark: .venv/peers/ready
+	xvfb-run -a .venv/peers/bin/python -m benchmarks.speed
+
+baselines: .venv/dev/ready
+	$(DEV)/python -m benchmarks.baselines
+
+reproduce: .venv/dev/ready
+	$(DEV)/python -m benchmarks.reproductions
+
+gallery: .venv/dev/ready
+	$(DEV)/python -m benchmarks.gallery
+
+# What each environment installs beside a CPU build of torch.
+demo_needs = -c constraints.txt -e ".[agents]"
+dev_needs = -c constraints.txt -e ".[dev]"
+peers_needs = -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5
+sb3_needs = -e . stable-baselines3==2.9.2
+rl_zoo_needs = -e . rl_zoo3==2.9.2
+torchrl_needs = -e . torchrl==0.15.0
+tianshou_needs = -e . tianshou==2.1.0
+skrl_needs = -e . skrl==2.1.1
+rllib_needs = -e . "ray[rllib]==2.61.0"
+minari_needs = -e ".[agents]" "minari[create,hdf5]==0.6.0"
+
+.venv/%/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install -q --no-compile $(TORCH)+cpu 2>/dev/null || \
+		$(@D)/bin/pip install -q --no-compile $(TORCH) --index-url $(TORCH_CPU_INDEX)
+	$(@D)/bin/pip install -q --no-compile $($*_needs)
+	touch $@
+
+# Other libraries, then the base install from wheels alone on pairs of Python and Gymnasium versions.
+LIBRARIES = sb3 rl_zoo torchrl tianshou skrl rllib minari
+MATRIX = 3.10-0.29.1 3.11-1.1.1 3.12-1.2.2 3.13-1.4.0
+
+compat: $(LIBRARIES:%=example-%) $(MATRIX:%=matrix-%)
+
+example-%: .venv/%/ready
+	RAY_USAGE_STATS_ENABLED=0 .venv/$*/bin/python examples/with_$*.py
+
+example-minari: .venv/minari/ready
+	.venv/minari/bin/visualrl train view-planner --env PhotoRoom-v0 --out .venv/minari/run --overwrite
+	rm -rf .venv/minari/datasets
+	MINARI_DATASETS_PATH=.venv/minari/datasets \
+		.venv/minari/bin/python examples/with_minari.py .venv/minari/run visualrl/room-v0
+
+matrix-%:
+	python$(word 1,$(subst -, ,$*)) -m venv --clear .venv/$@
+	.venv/$@/bin/pip install -q --no-compile --only-binary :all: . pytest hypothesis \
+		gymnasium==$(word 2,$(subst -, ,$*))
+	.venv/$@/bin/pytest -q -o pythonpath= $(addprefix tests/envs/test_,conformance.py pinned.py vector.py)

@@ -1,0 +1,1 @@
+"""The experiments of Ueno, Kajihara and Takubo."""

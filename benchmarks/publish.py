@@ -1,0 +1,21 @@
+"""Where results go: raw figures into results/, tables and pictures into the docs."""
+
+import re
+from pathlib import Path
+
+from visualrl_agents.experiments.tables import Table
+from visualrl_agents.files import write_file
+
+ROOT = Path(__file__).parent.parent
+RESULTS, DOCS, RUNS = ROOT / "benchmarks/results", ROOT / "docs", ROOT / "runs"
+PICTURES = DOCS / "pictures"
+
+
+def publish(page: str, name: str, table: Table) -> None:
+    """Print `table`, and put it between `<!-- name -->` and `<!-- end -->` on a page of the docs."""
+    print(table.text(), flush=True)
+    marked = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
+    text, found = marked.subn(lambda _: f"\n{table.markdown()}\n", (DOCS / page).read_text("utf-8"))
+    if not found:
+        raise ValueError(f"docs/{page} has no place for the table {name}")
+    write_file(DOCS / page, text)

@@ -1,0 +1,159 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from tests.helpers import assert_same
+from visualrl_agents import TemporalSmoothing, ViewPlanner, agent_class, load
+from visualrl_agents.experiments.evaluation import evaluate
+
+STORED = Path(__file__).parent / "format_1"
+
+
+@pytest.fixture
+def run(tmp_path):
+    TemporalSmoothing("RetinaRobot-v0").learn(episodes=5).save(tmp_path / "run")
+    return tmp_path / "run"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def edit_config(run, change):
+    config = json.loads((run / "config.json").read_text())
+    change(config)
+    (run / "config.json").write_text(json.dumps(config))
+
+
+@pytest.mark.parametrize("name", ["temporal-smoothing", "ppo", "view-planner", "bovw-path"])
+def test_runs_stored_in_format_1_still_open_and_succeed(name):
+    agent = load(STORED / name)
+    assert len(agent.history.episodes) == len((STORED / name / "episodes.csv").read_text().splitlines()) - 1
+    assert evaluate(agent, 3, time_limit=100).success == 1
+
+
+def test_a_run_is_overwritten_only_on_request(run):
+    (run / "notes.txt").write_text("mine")
+    before, other = contents(run), TemporalSmoothing("RetinaRobot-v0", seed=1)
+    with pytest.raises(FileExistsError, match="already holds"):
+        other.save(run)
+    assert contents(run) == before
+    other.save(run, overwrite=True)
+    assert load(run).seed == 1 and len(contents(run)) == 4 and contents(run)["notes.txt"] == b"mine"
+
+
+@pytest.mark.parametrize("call", ["fsync", "replace"])
+@pytest.mark.parametrize("survived", range(3))
+def test_a_failure_at_any_point_of_saving_leaves_the_old_run(run, monkeypatch, call, survived):
+    owner, before = os if call == "fsync" else Path, load(run)
+    real, calls = getattr(owner, call), iter(range(survived))
+
+    def fail_in_time(*arguments):
+        if next(calls, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, call, fail_in_time)
+    with pytest.raises(OSError, match="No space"):
+        TemporalSmoothing("RetinaRobot-v0", seed=1).save(run, overwrite=True)
+    assert_same(load(run).get_arrays(), before.get_arrays())
+    assert load(run).history.episodes == before.history.episodes and not list(run.glob(".*"))
+
+
+@pytest.mark.parametrize("pattern", ["config.json", "agent-*.npz"])
+def test_a_damaged_file_is_refused_by_name(run, pattern):
+    (file,) = run.glob(pattern)
+    file.write_bytes(file.read_bytes()[:-40])
+    with pytest.raises(ValueError, match=file.name):
+        load(run)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda config: config.update(format_version=2), "newer format 2"),
+        (lambda config: config.update(arrays="../elsewhere.npz"), "damaged"),
+        (lambda config: config.pop("seed"), "cannot load the run"),
+        (lambda config: config["settings"].update(hidden=[5]), "cannot load the run"),
+        (lambda config: config["env"].update(id="this:Env-v0"), "not registered"),
+    ],
+)
+def test_an_altered_config_is_refused(run, change, message):
+    edit_config(run, change)
+    with pytest.raises(ValueError, match=message):
+        load(run)
+    assert "this" not in sys.modules
+
+
+def test_a_run_holds_no_pickles(tmp_path):
+    agent_class("ppo")("RetinaRobot-v0").save(tmp_path)
+    (file,) = tmp_path.glob("*.npz")
+    assert all(name.endswith(".npy") for name in zipfile.ZipFile(file).namelist())
+    assert not any(array.dtype.hasobject for array in np.load(file).values())
+
+
+def test_a_run_outlives_its_map_file_and_can_be_moved(tmp_path):
+    (tmp_path / "map.txt").write_text("######\n#S...#\n#...G#\n######")
+    ViewPlanner(gym.make("PhotoRoom-v0", layout=tmp_path / "map.txt")).save(tmp_path / "run")
+    (tmp_path / "map.txt").unlink()
+    assert load(shutil.move(tmp_path / "run", tmp_path / "moved é")).env.reset()[1]["pose"][0] == 0.1
+
+
+def test_a_run_on_a_wrapped_env_asks_for_it(tmp_path):
+    env = gym.wrappers.TimeAwareObservation(gym.make("RetinaRobot-v0"))
+    TemporalSmoothing(env).save(tmp_path)
+    with pytest.raises(ValueError, match=r"load\(folder, env\)"):
+        load(tmp_path)
+    assert load(tmp_path, env).env is env
+
+
+def start_training(agent, out, *options):
+    code = "import sys; from visualrl_agents.cli import main; sys.exit(main())"
+    arguments = ["train", agent, "--env", "RetinaRobot-v0", "--out", out, *options]
+    process = subprocess.Popen([sys.executable, "-c", code, *arguments])
+    while not out.exists() and process.poll() is None:
+        time.sleep(0.005)
+    return process
+
+
+@pytest.mark.parametrize("agent", ["temporal-smoothing", "ppo"])
+def test_ctrl_c_keeps_the_episodes_and_the_agent(agent, tmp_path):
+    process = start_training(agent, tmp_path / "run", "--steps", "1e12", "--tensorboard", tmp_path / "logs")
+    while sum(file.stat().st_size for file in tmp_path.glob("logs/*")) < 500 and process.poll() is None:
+        time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(100) == 130
+    assert load(tmp_path / "run").history.episodes
+
+
+@pytest.mark.slow
+def test_twenty_kills_never_leave_a_run_that_loads_wrongly(tmp_path):
+    """Half come at any time, and half just after the save has begun."""
+    rng, options = np.random.default_rng(0), ("--episodes", "2000")
+    expected = TemporalSmoothing("RetinaRobot-v0").learn(episodes=2000)
+    outcomes = []
+    for kill in range(20):
+        out = tmp_path / str(kill)
+        process = start_training("temporal-smoothing", out, *options)
+        while kill % 2 and not any(out.iterdir()):
+            pass
+        time.sleep(rng.uniform(0, 0.004 if kill % 2 else 1.5))
+        process.kill(), process.wait()
+        try:
+            assert_same(load(out).get_arrays(), expected.get_arrays())
+            assert len((out / "episodes.csv").read_text().splitlines()) == 2001
+            outcomes.append("whole")
+        except FileNotFoundError:
+            outcomes.append("refused")
+    assert set(outcomes) == {"whole", "refused"}

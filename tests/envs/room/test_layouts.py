@@ -1,0 +1,120 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from gym_visualrl.oracle import Oracle
+from gym_visualrl.room.scene import OPEN, exposed_faces
+from tests.helpers import assert_same
+
+MAP = "########\n#S.....#\n#......#\n#..#...#\n#..#..G#\n########\n"
+
+
+def first_view(**settings):
+    return gym.make("PhotoRoom-v0", **settings).reset(seed=0)
+
+
+def hung(scene):
+    return scene[tuple(exposed_faces(scene).T)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MAP.replace("\n", "\r\n"),
+        MAP.replace("\n", "\r"),
+        "\ufeff" + MAP,
+        "\n\n" + MAP.replace("\n", "\n \n"),
+        MAP.replace("\n", " \t\n").rstrip("\n"),
+        MAP.lower(),
+        "    " + MAP.replace("\n", "\n    "),
+    ],
+)
+def test_ways_of_saving_a_map_change_nothing(text, tmp_path):
+    file = tmp_path / "plan é #1.txt"
+    file.write_bytes(text.encode())
+    for layout in (text, file, str(file)):
+        assert_same(first_view(layout=layout), first_view(layout=MAP))
+
+
+def test_the_map_reads_as_it_looks():
+    env = gym.make("PhotoRoom-v0", layout=MAP)
+    np.testing.assert_allclose(env.reset()[1]["pose"][:2], (0.1, 0.7))
+    env.reset(options={"pose": (0.9, 0.3, 0)})
+    assert env.step(1)[2]
+    with pytest.raises(ValueError, match="inside a wall"):
+        env.reset(options={"pose": (0.5, 0.3, 0)})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (MAP.replace("#......#", "#.....#"), "line 3, column 8: the map is ragged"),
+        ("\n" + MAP.replace("#......#", "#......."), "line 4, column 8: the map is open"),
+        (MAP.replace("#......#", "#.x....#"), "line 3, column 3: 'x' is not"),
+        (MAP.replace("#......#", "#..#...#"), "line 5, column 7: the goal cannot be reached.*two cells wide"),
+        (MAP.replace("#......#", "##.....#"), "line 2, column 2: the robot has no room"),
+        (MAP.replace("#......#", "#....S.#"), "line 3, column 6: a second start"),
+        (MAP.replace("G", "."), "no goal"),
+        ("\n \n", "empty"),
+        ("#" * 129 + "\n", "128 × 128"),
+        pytest.param("#\n" * 10**6, "128 × 128", id="huge"),
+        ("no-such-file.txt", "readable file"),
+    ],
+)
+def test_bad_maps_are_refused_with_their_place(text, message):
+    with pytest.raises(ValueError, match=message):
+        gym.make("PhotoRoom-v0", layout=text)
+
+
+def test_a_map_in_another_encoding_is_refused_by_cause(tmp_path):
+    (tmp_path / "map.txt").write_text(MAP, encoding="utf-16")
+    with pytest.raises(ValueError, match="not UTF-8"):
+        gym.make("PhotoRoom-v0", layout=tmp_path / "map.txt")
+
+
+def test_the_largest_map_works():
+    rows = [
+        "#" * 128,
+        "#S" + "." * 125 + "#",
+        *["#" + "." * 126 + "#"] * 124,
+        "#" + "." * 125 + "G#",
+        "#" * 128,
+    ]
+    seen, info = first_view(layout="\n".join(rows))
+    assert info["pose"][1] == pytest.approx(25.1) and seen.std() > 10
+
+
+def test_the_papers_room_shows_each_photo_once_shuffled_or_not():
+    env = gym.make("PhotoRoom-v0", shuffle_photos=True)
+    orders = [hung(gym.make("PhotoRoom-v0").unwrapped.simulation.scenes[0])]
+    for seed in range(3):
+        env.reset(seed=seed)
+        orders.append(hung(env.unwrapped.simulation.scenes[0]))
+    assert all(sorted(order) == list(range(32)) for order in orders)
+    assert len({order.tobytes() for order in orders}) == 4
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_maze_splits_share_no_plan_and_no_photo(size):
+    plans, files = [], []
+    for split in ("train", "test"):
+        envs = gym.make_vec("PhotoMaze-v0", 1000, split=split, maze_size=size, width=1, height=1)
+        envs.reset(seed=0)
+        plans.append({(scene == OPEN).tobytes() for scene in envs.simulation.scenes})
+        files.append(set(envs.simulation.photos.checksums))
+    assert min(map(len, plans)) > (10 if size == 3 else 300)
+    assert not plans[0] & plans[1] and not files[0] & files[1]
+
+
+@pytest.mark.parametrize("size", [3, 8, 42])
+def test_a_maze_is_one_tree_with_a_marked_goal(size):
+    env = gym.make("PhotoMaze-v0", maze_size=size)
+    env.reset(seed=size)
+    simulation = env.unwrapped.simulation
+    floor = simulation.scenes[0, :, :, 0] == OPEN
+    assert ndimage.label(floor)[1] == 1 and floor.sum() == 4 * size**2 + 2 * (size**2 - 1)
+    signs = exposed_faces(simulation.scenes[0])[hung(simulation.scenes[0]) == 32]
+    assert len(signs) == 6
+    assert abs((signs[:, :2] - 0.5) * 0.2 - simulation.slots["goal"][0, :2]).max() == pytest.approx(0.3)
+    assert Oracle(env).shortest_steps() > 2
