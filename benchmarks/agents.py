@@ -4,19 +4,17 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 
 import gymnasium as gym
 import numpy as np
 from mahotas.features import surf
 
 from benchmarks import timing
+from benchmarks.skill import first_success, warm
 from gym_visualrl.sb3 import make_vec_env
-from visualrl_agents import agent_class
 from visualrl_agents.agent import Agent
 from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
 from visualrl_agents.experiments.tables import Table
-from visualrl_agents.history import Episode
 
 RETINA, ROOM, HD = "RetinaRobot-v0", "PhotoRoom-v0", "PhotoRoomHD-v0"
 _PATH_RUN = """
@@ -37,7 +35,7 @@ def throughput() -> Table:
         ("view-planner", ROOM, None), ("oracle", ROOM, 5000),
         ("bovw-path", HD, 3000), ("bovw-path-2014", HD, 3000),
     ]:  # fmt: skip
-        history = _warm(name, env_id, 0).learn(steps).history
+        history = warm(name, env_id, 0).learn(steps).history
         rate, share = history.env_steps / history.seconds, ""
         if name == "ppo":
             ppo[env_id] = rate
@@ -62,7 +60,7 @@ def time_to_skill(seeds: int = 5) -> Table:
     ):
         medians = []
         for name, every in (("ppo", 2048), (ours, interval)):
-            costs = [_first_success(_warm(name, env_id, seed), check, every) for seed in range(seeds)]
+            costs = [first_success(warm(name, env_id, seed), check, every) for seed in range(seeds)]
             medians.append(np.median(costs, axis=0))
             (steps, seconds), shares = medians[-1], medians[-1] / medians[0]
             reached = f"{np.isfinite(costs)[:, 0].sum()} of {seeds}"
@@ -97,25 +95,3 @@ def path_learner() -> Table:
             ],
         ],
     )
-
-
-def _warm(name: str, env_id: str, seed: int) -> Agent:
-    """A new agent, once another has loaded the kernels."""
-    agent_class(name)(env_id, seed).learn(2)
-    return agent_class(name)(env_id, seed)
-
-
-def _first_success(agent: Agent, check: Callable[[Agent], bool], every: int) -> tuple[float, float]:
-    """Env steps and seconds of training until `check` first holds, within the agent's default budget."""
-    found, due = (np.inf, np.inf), every
-
-    def look(episode: Episode) -> None:
-        nonlocal found, due
-        if episode.env_steps >= due:
-            due = episode.env_steps + every
-            if check(agent):
-                found = episode.env_steps, episode.seconds
-                agent.stop()
-
-    agent.learn(callback=look)
-    return found

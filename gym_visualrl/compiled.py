@@ -1,5 +1,6 @@
-"""The decorator that turns a Python function into a cached Numba kernel."""
+"""The decorators that turn Python functions into machine code, by Numba. Neither checks bounds."""
 
+import contextlib
 import functools
 import sys
 import zlib
@@ -8,23 +9,39 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Record: TypeAlias = Any
 """One element of a structured array. Kernels read and write its fields as attributes."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_OPTIONS = {"nogil": True, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on its first call. It releases the GIL and checks no bounds."""
+    """Compile `function` on its first call, and cache it on disk. It releases the GIL."""
     # Numba's cache does not notice edits to a callee in another file. It files code under the
     # function's name, so a name that changes with any kernel of the package is never stale.
     function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
-    try:
-        return numba.njit(function, cache=True, **_OPTIONS)
-    except RuntimeError:  # No folder can be written to, so every process compiles for itself.
-        return numba.njit(function, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    with contextlib.suppress(RuntimeError):  # No folder can be written to: every process compiles.
+        compiled._cache = _QuickCache(function)
+    return compiled
+
+
+def subroutine(function: Function) -> Function:
+    """Let kernels call `function`. That compiles sooner than a kernel; to Python it stays plain Python."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing the whole compiler, which would double start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        return getattr(self, "_load_overload", super().load_overload)(signature, context)
 
 
 @functools.cache

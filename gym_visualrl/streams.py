@@ -8,12 +8,12 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
+@subroutine
 def scramble(bits: np.uint64) -> np.uint64:
     """Map 64 bits one to one onto 64 bits that look unrelated."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -27,29 +27,29 @@ def seed_streams(streams: np.ndarray, indices: np.ndarray, seeds: np.ndarray) ->
         streams[indices[k]] = scramble(seeds[k] + _INCREMENT)
 
 
-@kernel
+@subroutine
 def random_bits(slot: Record) -> np.uint64:
     slot.stream += _INCREMENT
     return scramble(slot.stream)
 
 
-@kernel
+@subroutine
 def _unit(bits: np.uint64) -> float:
     return np.int64(bits >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@subroutine
 def uniform(slot: Record, low: float, high: float) -> float:
     return low + (high - low) * _unit(random_bits(slot))
 
 
-@kernel
+@subroutine
 def below(slot: Record, count: int) -> int:
     """A whole number from 0 to `count - 1`."""
     return int(count * _unit(random_bits(slot)))
 
 
-@kernel
+@subroutine
 def normal_pair(key: np.uint64, index: int) -> tuple[float, float]:
     """The `index`-th pair of standard normal numbers that belongs to `key`, by Marsaglia's method."""
     bits = key + np.uint64(index) * _INCREMENT
@@ -63,6 +63,6 @@ def normal_pair(key: np.uint64, index: int) -> tuple[float, float]:
             return x * scale, y * scale
 
 
-@kernel
+@subroutine
 def normal(slot: Record) -> float:
     return normal_pair(random_bits(slot), 0)[0]

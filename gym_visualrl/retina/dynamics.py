@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 from gym_visualrl.simulation import EPISODE_FIELDS
 from gym_visualrl.streams import random_bits, uniform
 
@@ -63,13 +63,13 @@ def begin(
             slot.noise_key = random_bits(slot)
 
 
-@kernel
+@subroutine
 def _somewhere_ahead(slot: Record) -> complex:
     x = uniform(slot, -START_HALF_WIDTH, START_HALF_WIDTH)
     return complex(x, START_DEPTH - uniform(slot, 0.0, START_DEPTH))
 
 
-@kernel
+@subroutine
 def _in_the_way(slot: Record) -> complex:
     """Near the straight line to the target, or anywhere ahead if the target is too close for that."""
     place = slot.target * complex(uniform(slot, 0.35, 0.65), uniform(slot, -0.15, 0.15))
@@ -78,7 +78,7 @@ def _in_the_way(slot: Record) -> complex:
     return place
 
 
-@kernel
+@subroutine
 def arc(forward: float, turn: float) -> tuple[complex, complex]:
     """The shift and the rotation of a robot whose centre rolls `forward` while it turns left by `turn`."""
     sine, cosine = math.sin(turn / 2), math.cos(turn / 2)
@@ -86,12 +86,12 @@ def arc(forward: float, turn: float) -> tuple[complex, complex]:
     return complex(-chord * sine, chord * cosine), complex(1 - 2 * sine * sine, 2 * sine * cosine)
 
 
-@kernel
+@subroutine
 def _changes_side(before: complex, after: complex) -> bool:
     return min(before.imag, after.imag) <= 0.0 <= max(before.imag, after.imag)
 
 
-@kernel
+@subroutine
 def swept(before: complex, after: complex, forward: float, turn: float) -> bool:
     """Whether the axle passed over a fixed point during an arc.
 
@@ -107,19 +107,19 @@ def swept(before: complex, after: complex, forward: float, turn: float) -> bool:
     return abs(x) <= 1.0
 
 
-@kernel
+@subroutine
 def _rolls_over_axle(before: complex, after: complex) -> bool:
     if before.imag == after.imag or not _changes_side(before, after):
         return False
     return abs(before.real + (after.real - before.real) * before.imag / (before.imag - after.imag)) <= 1.0
 
 
-@kernel
+@subroutine
 def touches_axle(obstacle: complex) -> bool:
     return max(abs(obstacle.real) - 1.0, 0.0) ** 2 + obstacle.imag**2 < OBSTACLE_RADIUS**2
 
 
-@kernel
+@subroutine
 def drive(slot: Record, left: float, right: float) -> None:
     """One step without noise, for wheel commands that are already clipped."""
     left, right = WHEEL_STEP * slot.left_gain * left, WHEEL_STEP * slot.right_gain * right
@@ -147,7 +147,7 @@ def drive(slot: Record, left: float, right: float) -> None:
     slot.reward = 1.0 if caught else -1.0 if failed else 0.0
 
 
-@kernel
+@subroutine
 def advance_slot(slot: Record, left: float, right: float) -> None:
     left, right = min(max(left, -1.0), 1.0), min(max(right, -1.0), 1.0)
     if slot.wheel_noise:

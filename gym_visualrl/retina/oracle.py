@@ -5,7 +5,7 @@ import heapq
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 from gym_visualrl.retina.dynamics import drive
 from gym_visualrl.retina.simulation import RetinaSimulation
 from gym_visualrl.retina.time_to_catch import COMMANDS, grid_for, look_up
@@ -37,7 +37,7 @@ def _arrives(slot: Record, commands: np.ndarray) -> bool:
     return slot.is_success
 
 
-@kernel
+@subroutine
 def _estimate(grid: np.ndarray, slot: Record) -> float:
     """Steps to where the target will be by then."""
     steps = look_up(grid, slot, slot.target)

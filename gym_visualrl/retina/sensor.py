@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 from gym_visualrl.retina.dynamics import OBSTACLE_RADIUS
 from gym_visualrl.streams import normal_pair
 
@@ -16,7 +16,7 @@ _ARCTAN = (
 """A Chebyshev fit of arctan(z) / z in z², highest power first. Within 1e-9 for |z| ≤ 1."""
 
 
-@kernel
+@subroutine
 def _bearing(ray: complex, length: float) -> float:
     """Where a ray ahead of the eye falls on the retina, from 0 at the left end to 1 at the right."""
     half_tangent = ray.real / (length + abs(ray.imag))
@@ -26,7 +26,7 @@ def _bearing(ray: complex, length: float) -> float:
     return min(max(0.5 + half_tangent * series * (2 / math.pi), 0.0), 1.0)
 
 
-@kernel
+@subroutine
 def _covered(disc: complex, radius: float) -> tuple[float, float]:
     """The stretch of retina that a disc covers, for an eye at the origin."""
     square = disc.real**2 + disc.imag**2
@@ -40,7 +40,7 @@ def _covered(disc: complex, radius: float) -> tuple[float, float]:
     return start if left.imag > 0 else 0.0, end if right.imag > 0 else 1.0
 
 
-@kernel
+@subroutine
 def _look(values: np.ndarray, first: int, cells: int, disc: complex, radius: float) -> None:
     """Fill the pair of retinas that begins at `values[first]`."""
     for start, end in (_covered(disc + 1.0, radius), _covered(disc - 1.0, radius)):
@@ -50,7 +50,7 @@ def _look(values: np.ndarray, first: int, cells: int, disc: complex, radius: flo
         first += cells
 
 
-@kernel
+@subroutine
 def observe_slot(slot: Record, values: np.ndarray, first: int, count: int) -> None:
     """Write one observation into `count` zeros from `values[first]` on."""
     cells = count >> 2 if slot.has_obstacle else count >> 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 from gym_visualrl.room.scene import CELL, OPEN, cell_of, centre_of
 from gym_visualrl.simulation import EPISODE_FIELDS
 from gym_visualrl.streams import below, normal, uniform
@@ -67,7 +67,7 @@ def scatter(slots: np.ndarray, indices: np.ndarray, junctions: np.ndarray, start
                 break
 
 
-@kernel
+@subroutine
 def _anywhere(slot: Record, junctions: np.ndarray, pose: np.ndarray) -> None:
     junction = below(slot, len(junctions))
     for axis in range(2):
@@ -75,12 +75,12 @@ def _anywhere(slot: Record, junctions: np.ndarray, pose: np.ndarray) -> None:
     pose[2] = uniform(slot, -math.pi, math.pi)
 
 
-@kernel
+@subroutine
 def in_goal(goal: np.ndarray, x: float, y: float) -> bool:
     return max(abs(x - goal[0]), abs(y - goal[1])) <= GOAL_REACH + _ROUNDING
 
 
-@kernel
+@subroutine
 def _times_inside(start: float, change: float, cell: int) -> tuple[float, float]:
     """When, as shares of a move along one axis, the robot enters and leaves a cell's zone."""
     reach, offset = CELL / 2 + CLEARANCE - _ROUNDING, centre_of(cell) - start
@@ -90,7 +90,7 @@ def _times_inside(start: float, change: float, cell: int) -> tuple[float, float]
     return min(first, second), max(first, second)
 
 
-@kernel
+@subroutine
 def enters_zone(scene: np.ndarray, x: float, y: float, dx: float, dy: float) -> bool:
     """Whether the straight path from (x, y) by (dx, dy) has a point inside a no-entry zone."""
     last_column = min(cell_of(max(x, x + dx) + CLEARANCE), scene.shape[0] - 1)
@@ -105,13 +105,13 @@ def enters_zone(scene: np.ndarray, x: float, y: float, dx: float, dy: float) -> 
     return False
 
 
-@kernel
+@subroutine
 def wrapped(heading: float) -> float:
     """The same heading in (-π, π]."""
     return heading - math.tau * math.ceil(heading / math.tau - 0.5)
 
 
-@kernel
+@subroutine
 def move(
     scene: np.ndarray, x: float, y: float, heading: float, action: int, scale: float, drift: float
 ) -> tuple[float, float, float, bool]:
@@ -125,12 +125,12 @@ def move(
     return x + dx, y + dy, wrapped(heading + drift), False
 
 
-@kernel
+@subroutine
 def bias_of(slot: Record, action: int) -> float:
     return 1.0 + (slot.stride_bias if action == FORWARD else slot.turn_bias)
 
 
-@kernel
+@subroutine
 def advance_slot(slot: Record, scene: np.ndarray, action: int) -> None:
     noise = normal(slot) if slot.gaussian else uniform(slot, -1.0, 1.0)
     scale = bias_of(slot, action) * min(max(1.0 + slot.action_noise * noise, 0.0), 2.0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 from gym_visualrl.room.scene import OPEN, OUTWARD, centre_of, hang_photos
 from gym_visualrl.streams import below, scramble
 
@@ -22,7 +22,7 @@ def build_mazes(slots: np.ndarray, scenes: np.ndarray, indices: np.ndarray, phot
         _build(slots[index], scenes[index], photos, test)
 
 
-@kernel
+@subroutine
 def _build(slot: Record, scene: np.ndarray, photos: int, test: bool) -> None:
     """Draw walls, photos, start and goal. The goal is a dead end whose walls show photo number `photos`."""
     size = scene.shape[0] // PITCH
@@ -47,7 +47,7 @@ def _build(slot: Record, scene: np.ndarray, photos: int, test: bool) -> None:
     slot.pose[2] = (below(slot, 4) - 1) * np.pi / 2
 
 
-@kernel
+@subroutine
 def _plan(slot: Record, size: int) -> np.ndarray:
     """For each chamber, a bit for each side that has a door."""
     doors = np.zeros((size, size), np.int64)
@@ -71,7 +71,7 @@ def _plan(slot: Record, size: int) -> np.ndarray:
     return doors
 
 
-@kernel
+@subroutine
 def _belongs_to_test(doors: np.ndarray) -> bool:
     """Decided by the walls alone, so that no plan is in both splits."""
     digest = np.uint64(0)
@@ -80,7 +80,7 @@ def _belongs_to_test(doors: np.ndarray) -> bool:
     return digest % np.uint64(TEST_SHARE) == 0
 
 
-@kernel
+@subroutine
 def _clear(scene: np.ndarray, column: int, row: int, columns: int, rows: int) -> None:
     for x in range(column, column + columns):
         for y in range(row, row + rows):
@@ -88,7 +88,7 @@ def _clear(scene: np.ndarray, column: int, row: int, columns: int, rows: int) ->
                 scene[x, y, side] = OPEN
 
 
-@kernel
+@subroutine
 def _mark_walls(scene: np.ndarray, column: int, row: int, photo: int) -> None:
     for x in range(column, column + 2):
         for y in range(row, row + 2):

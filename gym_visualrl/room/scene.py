@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.compiled import Record, kernel, subroutine
 from gym_visualrl.streams import below
 
 CELL = 0.2
@@ -48,18 +48,18 @@ def hang_photos_in_order(scene: np.ndarray, count: int) -> None:
     scene[tuple(faces.T)] = (places * strides[3 * rounds % len(strides)] + rounds) % count
 
 
-@kernel
+@subroutine
 def centre_of(cell: float) -> float:
     """The coordinate of the middle of a column or row."""
     return (2 * cell - 1) / (2 / CELL)
 
 
-@kernel
+@subroutine
 def cell_of(coordinate: float) -> int:
     return math.floor(coordinate * (1 / CELL)) + 1
 
 
-@kernel
+@subroutine
 def hang_photos(scene: np.ndarray, count: int, slot: Record) -> None:
     """Deal photos to the exposed faces like shuffled cards: none comes twice before all have come once."""
     deck = np.arange(count)

@@ -13,7 +13,7 @@ import functools
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel
+from gym_visualrl.compiled import kernel, subroutine
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.scene import CEILING_COLOUR, FLOOR_COLOUR
 
@@ -21,7 +21,7 @@ BACKGROUND = np.array([*CEILING_COLOUR, 0, *FLOOR_COLOUR, 0], np.uint8).view(np.
 EVEN_BYTES = np.uint64(0x00FF00FF00FF00FF)
 
 
-@kernel
+@subroutine
 def first_row(level: int) -> int:
     """Where the copy with `2**level` texels starts: after the smaller ones and their backgrounds."""
     return (1 << level) - 1 + level
@@ -60,7 +60,7 @@ def _fill(photo: np.ndarray, page: np.ndarray, finest: int) -> None:
                 page[x, k] = _mean(page[2 * x, k], page[2 * x + 1, k], level & 1)
 
 
-@kernel
+@subroutine
 def _mean(a: np.uint64, b: np.uint64, round_up: int) -> np.uint64:
     """The mean of each of eight bytes. Levels round up and down in turn, so that none drifts brighter."""
     half_difference = (a ^ b) >> np.uint64(1) & np.uint64(0x7F7F7F7F7F7F7F7F)

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from gym_visualrl.compiled import kernel
+from gym_visualrl.compiled import kernel, subroutine
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import BACKGROUND, EVEN_BYTES, atlas_of, first_row
 from gym_visualrl.room.renderers.rays import cast
@@ -85,13 +85,13 @@ def _draw(
             _write_depth(depth, frame)
 
 
-@kernel
+@subroutine
 def _level(texels: np.float32, finest: int) -> int:
     """The least level whose `2**level` exceeds `texels`, read off the float's exponent."""
     return min(max((np.float32(texels).view(np.int32) >> 23) - 126, 0), finest)  # type: ignore[return-value]
 
 
-@kernel
+@subroutine
 def _choose_texels(
     atlas: np.ndarray,
     height: int,
@@ -124,7 +124,7 @@ def _choose_texels(
         slope[x] = np.int32(np.float32(_ONE / 2) * np.float32(limit[x]) / max(reach[x], np.float32(0.01)))
 
 
-@kernel
+@subroutine
 def _paint(
     texels: np.ndarray,
     start: np.ndarray,
@@ -164,14 +164,14 @@ def _paint(
         _put_pair(upper, lower, (right - 1) * channels, texels[lookups[right - 1]])
 
 
-@kernel
+@subroutine
 def _put_pair(upper: np.ndarray, lower: np.ndarray, offset: int, pair: np.uint64) -> None:
     for channel in range(3):
         upper[np.uint32(offset + channel)] = pair >> np.uint64(8 * channel)
         lower[np.uint32(offset + channel)] = pair >> np.uint64(8 * channel + 32)
 
 
-@kernel
+@subroutine
 def _soften_edges(
     texels: np.ndarray,
     start: np.ndarray,
@@ -193,7 +193,7 @@ def _soften_edges(
             _put_pair(upper, lower, x * channels, even >> eight & EVEN_BYTES | odd & ~EVEN_BYTES)
 
 
-@kernel
+@subroutine
 def _write_depth(depth: np.ndarray, frame: np.ndarray) -> None:
     height = len(frame)
     for y in range(height):

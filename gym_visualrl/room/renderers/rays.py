@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel
+from gym_visualrl.compiled import kernel, subroutine
 from gym_visualrl.room.scene import CELL, EAST, NORTH, OPEN, SOUTH, TAN_HALF_WIDTH, WEST
 
 
-@kernel
+@subroutine
 def _first_face(scene: np.ndarray, eye: complex, ray: complex) -> tuple[int, int, int]:
     """Column, row and side of the face that a ray meets, walking the grid line by line. Units are cells."""
     column, row = int(eye.real), int(eye.imag)
