@@ -24,6 +24,8 @@ from gymnasium.vector.utils import batch_space
 class VisualVectorEnv(VectorEnv):
     """All slots of one simulation, with the time limit and Gymnasium's three autoreset modes."""
 
+    closed = True  # Until it is built: Gymnasium would close an instance whose settings were refused.
+
     def __init__(
         self,
         task: str,
@@ -45,6 +47,7 @@ class VisualVectorEnv(VectorEnv):
         self.metadata = {**self._screen.metadata(), "autoreset_mode": self.autoreset_mode}
         self._all = np.ones(self.num_envs, bool)
         self._ended = ~self._all
+        self.closed = False
 
     @functools.cached_property
     def observation_space(self) -> gym.Space:  # type: ignore[override]

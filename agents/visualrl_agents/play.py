@@ -34,8 +34,9 @@ def play(env: gym.Env, seed: int | None = None) -> None:
             pygame.display.flip()
             clock.tick(_STEPS_PER_SECOND)
 
-            tapped = [event.key for event in pygame.event.get(pygame.KEYDOWN)]
-            if pygame.K_ESCAPE in tapped or any(event.type == pygame.QUIT for event in pygame.event.get()):
+            events = pygame.event.get()
+            tapped = [event.key for event in events if event.type == pygame.KEYDOWN]
+            if pygame.K_ESCAPE in tapped or any(event.type == pygame.QUIT for event in events):
                 return
             if pygame.K_r in tapped:
                 env.reset()

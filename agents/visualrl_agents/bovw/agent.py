@@ -57,7 +57,9 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
                 f"or a width and height of at least {SMALLEST_FRAME[0]} × {SMALLEST_FRAME[1]}"
             )
         if config.fine_control:
-            FineControl(self.env)  # Refuses other environments now, not after the random walk.
+            # Refuse now, not after the random walk.
+            if FineControl(self.env).unwrapped.observation_space != self.env.observation_space:
+                raise ValueError("fine control sees the camera's own frames: drop the observation wrapper")
         self._thresholds = np.linspace(config.forward_share, 1, actions)[:-1]
         self._features = Features(config.features, config.working_width)
         self._walk = RandomWalk(config.vocabulary_images)

@@ -36,9 +36,9 @@ VARIANTS = {
     "new-heldout": Variant({}, {"photos": "heldout"}),
     "new-pybullet": Variant({}, {"renderer": "pybullet"}, 1, "pybullet"),
     "new-surf": Variant({"features": "surf"}, {}, 5, "mahotas"),
-    "2014-surf": Variant(_OLD | {"features": "surf"}, {}, 5, "mahotas"),
+    "2014-surf": Variant(_OLD | {"features": "surf"}, {}, 3, "mahotas"),
     **{
-        f"{version}-noise-{percent}": Variant(agent, {"action_noise": percent / 100}, 5)
+        f"{version}-noise-{percent}": Variant(agent, {"action_noise": percent / 100}, 3)
         for percent in (0, 20, 30)
         for version, agent in (("new", {}), ("2014", _OLD))
     },
