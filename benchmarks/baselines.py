@@ -40,11 +40,11 @@ TABLES = {
             for kind in ("RoomRandomStart", "RoomNoisy", "FourRooms")
         ),
         Entry("PhotoImageGoal-v0", ["ppo", *BOUNDS], 3),
-        Entry("PhotoMaze-v0", ["ppo", "view-planner", *BOUNDS], 3, {"eval_episodes": 30}),
+        Entry("PhotoMaze-v0", ["ppo", *BOUNDS], 3, {"eval_episodes": 30}),
     ],
     "longer": [
         Entry(env, _LONGER_PPO, 3, {"steps": LONGER * 102_400})
-        for env in ("RetinaRobotObstacle-v0", "PhotoFourRooms-v0", "PhotoImageGoal-v0")
+        for env in ("RetinaRobotObstacle-v0", "PhotoImageGoal-v0")
     ],
 }
 

@@ -15,7 +15,7 @@ def publish(page: str, name: str, table: Table) -> None:
     """Print `table`, and put it between `<!-- name -->` and `<!-- end -->` on a page of the docs."""
     print(table.text(), flush=True)
     marked = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, found = marked.subn(lambda _: f"\n{table.markdown()}\n", (DOCS / page).read_text("utf-8"))
+    text, found = marked.subn(lambda _: f"\n{table.markdown()}\n", (DOCS / page).read_text("utf-8"), count=1)
     if not found:
         raise ValueError(f"docs/{page} has no place for the table {name}")
     write_file(DOCS / page, text)

@@ -9,6 +9,9 @@ import loky
 
 from gym_visualrl.extras import require
 
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
+"""Loky would take a later import of torch for a leak."""
+
 Calls = Mapping[str, Callable[[], Any]]
 Finished = Iterator[tuple[str, Any]]
 """Each call's name as it ends, with its result or the exception that ended it."""
@@ -23,7 +26,10 @@ def run_locally(calls: Calls, jobs: int | None) -> Finished:
     try:
         while waiting or running:
             while waiting and len(running) < (jobs or loky.cpu_count()):
-                name, pool = waiting.pop(), idle.pop() if idle else loky.ProcessPoolExecutor(1)
+                name, pool = (
+                    waiting.pop(),
+                    idle.pop() if idle else loky.ProcessPoolExecutor(1, env=_NO_RESTARTS),
+                )
                 future = pool.submit(calls[name])
                 running[future] = name, pool
                 future.add_done_callback(ended.put)

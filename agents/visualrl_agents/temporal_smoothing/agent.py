@@ -79,10 +79,12 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
         return {"spread": self.spread} if self._can_spread and self.spread < 1 else None
 
     def _start(self, observation: np.ndarray) -> np.ndarray:
-        config = self.config
-        rate = config.learning_rate / (1 + len(self.history.episodes) / config.settling_trials)
+        config, trials = self.config, len(self.history.episodes)
+        rate = config.learning_rate / (1 + trials / config.settling_trials)
+        refinement = 1 + trials / config.refining_trials
         rates = (rate, rate * config.hidden_bias_rate, rate * config.output_bias_rate)
-        gains = (config.evaluation_rate, config.motion_rate, config.motion_gain)
+        gains = (config.evaluation_rate, config.motion_rate * refinement, config.motion_gain)
+        self._noise = config.noise / refinement**0.5
         self._constants = np.array([*self._slope_and_discount(), *gains, *rates])
         self._steps = -1
         return self._respond(observation, 0.0, False, False)
@@ -101,7 +103,7 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
             elif terminated:
                 outcome = rules.MISS_VALUE
         if self._noises_used == len(self._noises):
-            self._noises = self._rng.uniform(-self.config.noise, self.config.noise, (4096, self._motors))
+            self._noises = self._rng.uniform(-self._noise, self._noise, (4096, self._motors))
             self._noises_used = 0
         noise = self._noises[self._noises_used]
         self._noises_used += 1

@@ -20,9 +20,11 @@ class TemporalSmoothingConfig(Config):
     """The learning rate is divided by 1 + trials / settling_trials."""
     evaluation_rate: PositiveFloat = 0.5
     """η of Eq. 3."""
-    motion_rate: NonNegativeFloat = 2.0
+    motion_rate: NonNegativeFloat = 1.0
     """ζ of Eq. 4."""
-    noise: NonNegativeFloat = 0.28
+    refining_trials: PositiveFloat = 30_000.0
+    """ζ is multiplied by 1 + trials / refining_trials, and the noise divided by the root of that."""
+    noise: NonNegativeFloat = 0.4
     """Half the range of the uniform trial-and-error noise, rnd."""
     motion_gain: PositiveFloat = 2.5
     """The action is this times motion output plus noise, clipped to the action space."""

@@ -41,7 +41,7 @@ def test_the_probe_fits_its_examples_and_leaves_the_agent_alone():
 
 
 def test_smoothing_alone_learns_the_position():
-    assert smoothing.position_error(smoothing.learn_position(0, 500)) < 0.1
+    assert smoothing.position_error(smoothing.learn_position(0)) < 0.1
 
 
 def test_states_are_drawn_where_their_pictures_were_taken():

@@ -80,7 +80,7 @@ class OneStep(gym.Env):
 def test_the_first_step_of_learning_by_hand(reward, terminated, change):
     """All outputs start at 0, with slope 1/4. N_max is 20, η 1/2, ζ 1, and the biases' rate 2 × 0.1."""
     env = OneStep(reward, terminated)
-    agent = TemporalSmoothing(env, motion_gain=1, motion_rate=1).learn(episodes=1)
+    agent = TemporalSmoothing(env, motion_gain=1).learn(episodes=1)
     expected = [0.2 / 4 * 0.5 * (change - 0.8 / 20), 0.2 / 4 * env.action * change]
     np.testing.assert_allclose(agent.network.layers()[-1][-1], expected, atol=1e-8)
     assert (agent.longest_time, agent.spread) == pytest.approx((19.9, 0.101 if reward > 0 else 0.1))

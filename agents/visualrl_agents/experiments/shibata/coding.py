@@ -14,6 +14,7 @@ TWO_UNITS = {
     "hidden_bias_rate": 0.1,
     "output_bias_rate": 0.06,
     "evaluation_rate": 1.0,
+    "refining_trials": 1e9,
     "motion_rate": 0.7,
     "noise": 0.9,
     "motion_gain": 4.5,

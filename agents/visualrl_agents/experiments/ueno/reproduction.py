@@ -26,6 +26,7 @@ class Variant(NamedTuple):
     env: dict[str, Any]
     seeds: int = 10
     needs: str = "numpy"
+    episodes: int = 150
 
 
 VARIANTS = {
@@ -36,7 +37,8 @@ VARIANTS = {
     "new-heldout": Variant({}, {"photos": "heldout"}),
     "new-pybullet": Variant({}, {"renderer": "pybullet"}, 1, "pybullet"),
     "new-surf": Variant({"features": "surf"}, {}, 5, "mahotas"),
-    "2014-surf": Variant(_OLD | {"features": "surf"}, {}, 3, "mahotas"),
+    # It hardly beats a random walk, so that 150 episodes would take half an hour a seed.
+    "2014-surf": Variant(_OLD | {"features": "surf"}, {}, 3, "mahotas", 12),
     **{
         f"{version}-noise-{percent}": Variant(agent, {"action_noise": percent / 100}, 3)
         for percent in (0, 20, 30)
@@ -49,11 +51,14 @@ _QUICK = ("new", "2014", "intersection-only", "fine-control-only", "new-noise-0"
 def reproduce(
     out: Path, quick: bool = False, jobs: int | None = None, scheduler: str | None = None
 ) -> tuple[list[Table], dict[str, str]]:
-    episodes = 20 if quick else 150
     wanted = _QUICK if quick else VARIANTS
     missing = [name for name in wanted if not importlib.util.find_spec(VARIANTS[name].needs)]
     tasks = {
-        f"{name}/seed-{seed}": {"variant": name, "seed": seed, "episodes": episodes}
+        f"{name}/seed-{seed}": {
+            "variant": name,
+            "seed": seed,
+            "episodes": 20 if quick else VARIANTS[name].episodes,
+        }
         for name in wanted
         for seed in range(0 if name in missing else 1 if quick else VARIANTS[name].seeds)
     }
@@ -71,8 +76,7 @@ def reproduce(
     )
     parts = [
         "# Ueno, Kajihara and Takubo, reproduced\n",
-        f"Episodes {episodes // 3 + 1} to {episodes}, with failures counted at 3000 steps. "
-        "Means over seeds, with 95% bootstrap intervals.\n",
+        "Failures count as 3000 steps. Means over seeds, with 95% bootstrap intervals.\n",
         *(table.markdown() for table in tables),
         *([f"Not run, for want of the `bullet` or `surf` extra: {', '.join(missing)}.\n"] if missing else []),
         *(f"![{name}]({name}.png)\n" for name in plots.draw_all(runs, PAPER, out)),
@@ -82,7 +86,7 @@ def reproduce(
 
 
 def _run(folder: Path, variant: str, seed: int, episodes: int) -> dict[str, Any]:
-    settings, env_settings, _, needs = VARIANTS[variant]
+    settings, env_settings, _, needs, _ = VARIANTS[variant]
     with contextlib.closing(analysis.PoseLog(gym.make("PhotoRoomHD-v0", **env_settings))) as env:
         if needs == "pybullet":
             simulation = env.get_wrapper_attr("simulation")
@@ -115,8 +119,11 @@ def _table(runs: dict[str, list[dict[str, Any]]]) -> Table:
         )
         paper = PAPER.get(variant.removesuffix("-surf"), ("", ""))
         cells = [f"{steps:.1f}", paper[0], f"{removed:.1f}", paper[1], f"{frames.value:.1f}"]
-        rows.append([variant, str(len(own)), *map(str, cells)])
-    return Table(["variant", "seeds", "steps", "paper", "states removed", "paper", "frames/step"], rows)
+        episodes = len(own[0]["curve"])
+        rows.append([variant, str(len(own)), f"{episodes // 3 + 1} to {episodes}", *map(str, cells)])
+    return Table(
+        ["variant", "seeds", "episodes", "steps", "paper", "states removed", "paper", "frames/step"], rows
+    )
 
 
 def _claims(runs: dict[str, list[dict[str, Any]]]) -> list[Claim]:
