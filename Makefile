@@ -62,7 +62,7 @@ MATRIX = 3.10-0.29.1 3.11-1.1.1 3.12-1.2.2 3.13-1.4.0
 compat: $(LIBRARIES:%=example-%) $(MATRIX:%=matrix-%)
 
 example-%: .venv/%/ready
-	RAY_USAGE_STATS_ENABLED=0 .venv/$*/bin/python examples/with_$*.py
+	.venv/$*/bin/python examples/with_$*.py
 
 example-minari: .venv/minari/ready
 	.venv/minari/bin/visualrl train view-planner --env PhotoRoom-v0 --out .venv/minari/run --overwrite

@@ -1,7 +1,12 @@
-"""RLlib, in one process: without remote workers it starts no Ray cluster."""
+"""RLlib, on a local Ray instance that listens on loopback only and reports no usage."""
+
+import os
+
+os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
 
 import gymnasium as gym
 import numpy as np
+import ray
 import torch
 from gymnasium.wrappers import DtypeObservation, RescaleObservation
 from lattice import report
@@ -32,7 +37,8 @@ def act(observation):
     return moments[0, :2].detach().numpy()
 
 
+ray.init(_node_ip_address="127.0.0.1", include_dashboard=False, num_cpus=1)
 retina = {"fcnet_hiddens": [64, 64], "free_log_std": True, "vf_share_layers": False}
-module = train("retina", lambda: gym.make("gym_visualrl:RetinaRobot-v0"), 60, **retina)
+module = train("retina", lambda: gym.make("gym_visualrl:RetinaRobot-v0"), 40, **retina)
 report("RLlib", act)
 train("room", room, 1, conv_filters=[[16, 8, 4], [32, 4, 2]])

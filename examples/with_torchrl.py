@@ -5,7 +5,7 @@ import torch
 from lattice import report
 from tensordict.nn import AddStateIndependentNormalScale, TensorDictModule
 from torch import nn
-from torchrl.envs import GymWrapper
+from torchrl.envs import ExplorationType, GymWrapper, set_exploration_type
 from torchrl.modules import MLP, IndependentNormal, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
@@ -19,7 +19,7 @@ def train(env_id, actor, critic, rounds):
     loss = ClipPPOLoss(actor, critic, normalize_advantage=True, entropy_bonus=False)
     optimiser, state = torch.optim.Adam(loss.parameters(), 2e-3), env.reset()
     for _ in range(rounds):
-        with torch.no_grad():
+        with torch.no_grad(), set_exploration_type(ExplorationType.RANDOM):
             steps = []
             for _ in range(64):
                 step, state = env.step_and_maybe_reset(actor(state))
@@ -29,6 +29,7 @@ def train(env_id, actor, critic, rounds):
             losses = loss(batch[part])
             optimiser.zero_grad()
             (losses["loss_objective"] + losses["loss_critic"]).backward()
+            nn.utils.clip_grad_norm_(loss.parameters(), 0.5)
             optimiser.step()
 
 
@@ -40,7 +41,7 @@ wheels = TensorDictModule(
 actor = ProbabilisticActor(
     wheels, ["loc", "scale"], distribution_class=IndependentNormal, return_log_prob=True
 )
-train("RetinaRobot-v0", actor, ValueOperator(MLP(48, 1, num_cells=[64, 64])), rounds=80)
+train("RetinaRobot-v0", actor, ValueOperator(MLP(48, 1, num_cells=[64, 64])), rounds=60)
 report("TorchRL", lambda observation: mean(torch.from_numpy(observation)).detach().numpy())
 
 
@@ -49,8 +50,8 @@ class Pixels(nn.Linear):
         return super().forward(pictures.flatten(-3) / 255)
 
 
-logits = TensorDictModule(Pixels(64 * 96 * 3, 3), ["pixels"], ["logits"])
+logits = TensorDictModule(Pixels(64 * 96 * 3, 3), ["observation"], ["logits"])
 actor = ProbabilisticActor(
     logits, ["logits"], distribution_class=torch.distributions.Categorical, return_log_prob=True
 )
-train("PhotoRoom-v0", actor, ValueOperator(Pixels(64 * 96 * 3, 1), ["pixels"]), rounds=1)
+train("PhotoRoom-v0", actor, ValueOperator(Pixels(64 * 96 * 3, 1), ["observation"]), rounds=1)

@@ -41,7 +41,8 @@ class _QuickCache(FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        return getattr(self, "_load_overload", super().load_overload)(signature, context)
+        load: Any = getattr(self, "_load_overload", super().load_overload)
+        return load(signature, context)
 
 
 @functools.cache

@@ -22,6 +22,8 @@ from gym_visualrl.screen import NO_DISPLAY, has_display
 _NEAR, _FAR = 0.01, 50.0
 _AWAY = (0.0, 0.0, -100 * _FAR)
 """Where quads wait while a scene does not need them."""
+_FACE = [(CELL / 2, y * CELL / 2, z * CELL) for y, z in ((-1, 0), (1, 0), (1, 1), (-1, 1))]
+"""The east side of a cell. Each face is this, turned into place."""
 
 
 @contextlib.contextmanager
@@ -106,10 +108,9 @@ class _World:
         self._robot = None
         if window:
             client.configureDebugVisualizer(pybullet.COV_ENABLE_SHADOWS, 0)
+            client.configureDebugVisualizer(pybullet.COV_ENABLE_SEGMENTATION_MARK_PREVIEW, 0)
             arrow = self._shape([(0.05, 0, 0), (-0.03, 0.03, 0), (-0.03, -0.03, 0)], (31, 111, 208))
             self._robot = client.createMultiBody(baseVisualShapeIndex=arrow)
-        half = CELL / 2  # A face is the east side of a cell, turned into place.
-        self._face = self._shape([(half, -half, 0), (half, half, 0), (half, half, CELL), (half, -half, CELL)])
 
     def _shape(self, corners: list[tuple[float, float, float]], colour: tuple[int, ...] = (255,) * 3) -> int:
         """A triangle or quad, seen from the side where its corners run counter-clockwise."""
@@ -131,8 +132,8 @@ class _World:
         client.configureDebugVisualizer(pybullet.COV_ENABLE_RENDERING, 0)
         if not self._scene:
             self._add_floor_and_ceiling((scene.shape[0] - 2) * CELL, (scene.shape[1] - 2) * CELL)
-        while len(self._faces) < len(faces):
-            self._faces.append(client.createMultiBody(baseVisualShapeIndex=self._face))
+        while len(self._faces) < len(faces):  # In the window, bodies that share a shape share its photo.
+            self._faces.append(client.createMultiBody(baseVisualShapeIndex=self._shape(_FACE)))
         for body, (column, row, side) in zip(self._faces, faces, strict=False):
             right, up = scenery.OUTWARD[side]
             turn = pybullet.getQuaternionFromEuler((0, 0, math.atan2(up, right)))

@@ -39,8 +39,8 @@ def area_used(points: np.ndarray) -> float:
 
 def magnification(agent: TemporalSmoothing) -> np.ndarray:
     """On the grid: area in the code per area in front of the robot."""
-    along_y, along_x = (np.gradient(code(agent).reshape(*X.shape, 2), SPACING, axis=axis) for axis in (0, 1))
-    return np.abs(along_x[..., 0] * along_y[..., 1] - along_x[..., 1] * along_y[..., 0])
+    first, second = (np.gradient(unit.reshape(X.shape), SPACING) for unit in code(agent).T)
+    return np.abs(first[0] * second[1] - first[1] * second[0])
 
 
 def near_axle_ends(magnified: np.ndarray) -> float:

@@ -33,6 +33,8 @@ def _learning(runs: Runs, paper: dict[str, tuple[float, float]]) -> Figure:
             if variant in paper:
                 panel.axhline(paper[variant][column], color=f"C{number}", linestyle=":")
     axes[0].set(xlabel="episode", ylabel="steps, mean of 10 episodes", yscale="log")
+    axes[0].yaxis.set_major_formatter("{x:g}")
+    axes[0].yaxis.set_minor_formatter("{x:g}")
     axes[1].set(xlabel="episode", ylabel="states removed per episode")
     axes[0].legend(frameon=False, title="dotted: the paper")
     return figure
