@@ -28,7 +28,7 @@ def compare_with_peers() -> Table:
         for ours, our_stepper, peer, peer_stepper, goal in _pairs(
             lambda env: stack.enter_context(contextlib.closing(env))
         ):
-            rows.append((ours, peer, *timing.rates(our_stepper, peer_stepper, seconds=0.8), goal))
+            rows.append((ours, peer, *timing.rates(our_stepper, peer_stepper, seconds=0.5), goal))
     _chart(rows)
     return Table(
         ["ours", "steps/s", "peer", "steps/s", "ratio", "goal"],

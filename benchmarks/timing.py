@@ -14,7 +14,7 @@ Stepper = Callable[[int], int]
 
 
 def single(env: gym.Env) -> Stepper:
-    actions = _actions(env.action_space, 20_000)
+    actions = _actions(env.action_space, 5000)
     env.reset(seed=0)
 
     def run(calls: int) -> int:
@@ -29,7 +29,7 @@ def single(env: gym.Env) -> Stepper:
 
 def batched(envs: Any, count: int, action_space: gym.Space) -> Stepper:
     """For anything that resets by itself: Gymnasium's, SB3's and EnvPool's vector envs."""
-    actions = _actions(batch_space(action_space, count), 1000)
+    actions = _actions(batch_space(action_space, count), 500)
     envs.reset()
 
     def run(calls: int) -> int:
