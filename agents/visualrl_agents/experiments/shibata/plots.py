@@ -33,7 +33,7 @@ def draw_all(runs: dict[str, list[Run]], out: Path) -> list[str]:
 def _map(panel: Any, values: Any, title: str, **style: Any) -> None:
     """A quantity over the target's place, with the robot's axle in black."""
     filled = panel.contourf(X, Y, values, **{"levels": 16, **style})
-    panel.figure.colorbar(filled, ax=panel, shrink=0.75, format="%.2g")
+    panel.figure.colorbar(filled, ax=panel, shrink=0.75, format="%.3g")
     panel.plot([-1, 1], [0, 0], color="black", linewidth=4)
     panel.set(xlim=(-5.2, 5.2), ylim=(-0.3, 7.1), aspect="equal", xlabel="x", ylabel="y")
     panel.set_title(title, fontsize=10)
