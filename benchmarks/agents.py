@@ -61,11 +61,12 @@ def time_to_skill(seeds: int = 5) -> Table:
         medians = []
         for name, every in (("ppo", 2048), (ours, interval)):
             costs = [first_success(warm(name, env_id, seed), check, every) for seed in range(seeds)]
+            costs = [cost for cost in costs if np.isfinite(cost[0])]
             medians.append(np.median(costs, axis=0))
             (steps, seconds), shares = medians[-1], medians[-1] / medians[0]
-            reached = f"{np.isfinite(costs)[:, 0].sum()} of {seeds}"
+            reached = f"{len(costs)} of {seeds}"
             rows.append(
-                [skill, name, reached, f"{steps:,.0f}", f"{seconds:.2f}", *(f"{s:.2f}" for s in shares)]
+                [skill, name, reached, f"{steps:,.0f}", f"{seconds:.2f}", *(f"{s:.3f}" for s in shares)]
             )
     return Table(
         ["skill", "agent", "seeds", "env steps", "seconds", "steps over PPO's", "seconds over PPO's"], rows
