@@ -56,10 +56,9 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
                 f"frames of {width} × {height} are too small for local features: use PhotoRoomHD-v0, "
                 f"or a width and height of at least {SMALLEST_FRAME[0]} × {SMALLEST_FRAME[1]}"
             )
-        if config.fine_control:
-            # Refuse now, not after the random walk.
-            if FineControl(self.env).unwrapped.observation_space != self.env.observation_space:
-                raise ValueError("fine control sees the camera's own frames: drop the observation wrapper")
+        seen = self.env.observation_space
+        if config.fine_control and FineControl(self.env).unwrapped.observation_space != seen:
+            raise ValueError("fine control sees the camera's own frames: drop the observation wrapper")
         self._thresholds = np.linspace(config.forward_share, 1, actions)[:-1]
         self._features = Features(config.features, config.working_width)
         self._walk = RandomWalk(config.vocabulary_images)
