@@ -11,14 +11,11 @@ from visualrl_agents.files import csv_bytes, write_file
 
 BOUNDS = ["random", "oracle"]
 ON_RETINAS = ["sac", "ppo", "a2c", "temporal-smoothing", "td-actor-critic", *BOUNDS]
-LONGER = 4
-"""PPO's second budget, and the half-lives of its schedules, as a multiple of the default."""
-_LONGER_PPO = {"ppo": {"ent_half_life": LONGER * 20_000, "rate_half_life": LONGER * 50_000}}
 
 
 class Entry(NamedTuple):
     env: str
-    agents: Any
+    agents: list[str]
     seeds: int
     options: dict[str, Any] = {}  # noqa: RUF012
 
@@ -41,10 +38,6 @@ TABLES = {
         ),
         Entry("PhotoImageGoal-v0", ["ppo", *BOUNDS], 3),
         Entry("PhotoMaze-v0", ["ppo", *BOUNDS], 3, {"eval_episodes": 30}),
-    ],
-    "longer": [
-        Entry(env, _LONGER_PPO, 3, {"steps": LONGER * 102_400})
-        for env in ("RetinaRobotObstacle-v0", "PhotoImageGoal-v0")
     ],
 }
 
