@@ -42,7 +42,7 @@ def test_a_claim_needs_its_whole_interval(values, verdict):
 
 
 def test_a_comparison_reports_resumes_and_overwrites_nothing(tmp_path):
-    def run(seeds, steps=200_000):
+    def run(seeds, steps=None):
         agents = ["temporal-smoothing", "random", "oracle"]
         return compare("RetinaRobot-v0", agents, tmp_path, seeds, steps=steps, eval_episodes=5, jobs=1)
 
@@ -50,7 +50,9 @@ def test_a_comparison_reports_resumes_and_overwrites_nothing(tmp_path):
     first = tmp_path / "runs/temporal-smoothing/seed-0"
     written = (first / "config.json").stat().st_mtime_ns
     table = run(2).table()
-    assert (first / "config.json").stat().st_mtime_ns == written and load(first).history.env_steps == 200_000
+    assert (first / "config.json").stat().st_mtime_ns == written and len(
+        load(first).history.episodes
+    ) == 30_000
     assert table.markdown() in (tmp_path / "report.md").read_text()
     assert (tmp_path / "curves.png").exists() and (first / "episodes.gif").exists()
     with (tmp_path / "results.csv").open() as file:
