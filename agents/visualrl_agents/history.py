@@ -33,6 +33,7 @@ class History:
         self, steps: int | None, episodes: int | None, callback: Callable[[Episode], None] | None
     ) -> None:
         self.step_limit = self.env_steps + (2**62 if steps is None else steps)
+        self.planned_steps = self.env_steps + (steps or 0)
         self.episode_limit = len(self.episodes) + (2**62 if episodes is None else episodes)
         self._callback = callback
         self._since = time.perf_counter()

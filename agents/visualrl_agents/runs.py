@@ -25,9 +25,17 @@ from visualrl_agents.files import csv_bytes, json_bytes, write_files
 from visualrl_agents.history import COLUMNS, Episode
 from visualrl_agents.registry import agent_class
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, EPISODES = "config.json", "episodes.csv"
 _ARRAYS = re.compile(r"agent-[0-9a-f]{16}\.npz")
+_IMPLIED_IN_FORMAT_1 = {
+    "temporal-smoothing": {"averaging": 0.0},
+    "td-actor-critic": {"averaging": 0.0},
+    "ppo": {"use_sde": False, "log_std_init": 0.0},
+    "a2c": {"use_sde": False, "log_std_init": 0.0},
+    "sac": {"action_noise": 0.0},
+}
+"""Settings that a run in format 1 lacks, with the values that it was trained with."""
 _LIBRARIES = (
     "gym-visualrl", "gymnasium", "numpy", "numba", "pillow", "pybullet", "torch", "stable-baselines3",
     "opencv-contrib-python-headless", "scikit-learn", "mahotas",
@@ -146,8 +154,10 @@ def _read_config(path: Path) -> dict[str, Any]:
         config = json.loads(path.read_bytes())
         version = config["format_version"]
         newer = version > FORMAT_VERSION
-        if not newer and not (version == FORMAT_VERSION and _ARRAYS.fullmatch(config["arrays"])):
+        if not newer and not (version >= 1 and _ARRAYS.fullmatch(config["arrays"])):
             raise ValueError("it names no known format and array file")
+        if version == 1:
+            config["settings"] |= _IMPLIED_IN_FORMAT_1.get(config["agent"], {})
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{path} is damaged: {error!r}") from None
     if newer:

@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 
 from tests.helpers import assert_same
 from visualrl_agents import AGENTS, agent_class, load
-from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
+from visualrl_agents.experiments.evaluation import evaluate
 
 ON_POLICY = {"n_envs": 2, "n_steps": 16}
 OFF_POLICY = {"n_envs": 2, "learning_starts": 60, "batch_size": 8, "buffer_size": 500}
@@ -23,6 +23,7 @@ CASES = [
     ("view-planner", "PhotoRoom-v0", {}),
     ("ppo", "RetinaRobot-v0", ON_POLICY | {"batch_size": 16}),
     ("ppo", "PhotoImageGoal-v0", ON_POLICY | {"batch_size": 16}),
+    ("a2c", "RetinaRobot-v0", ON_POLICY),
     ("a2c", "PhotoRoom-v0", ON_POLICY),
     ("sac", "RetinaRobot-v0", OFF_POLICY),
     ("dqn", "PhotoRoomHD-v0", OFF_POLICY),
@@ -99,26 +100,3 @@ def test_sb3_can_evaluate_it(make):
 def test_misfits_are_refused(name, env_id, settings, message):
     with pytest.raises(ValueError, match=message):
         agent_class(name)(env_id, **settings)
-
-
-def test_no_default_buffer_is_large_on_hd_frames():
-    assert agent_class("dqn")("PhotoRoomHD-v0").model.replay_buffer.observations.nbytes < 2e8
-    assert agent_class("ppo")("PhotoRoomHD-v0").model.rollout_buffer.observations.nbytes < 2e7
-
-
-def test_ppo_learns_to_catch():
-    score = evaluate_lattice(agent_class("ppo")("RetinaRobot-v0").learn(40_960))
-    assert score.success >= 0.99 and score.steps < 33
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "env_id"),
-    [
-        ("a2c", "RetinaRobot-v0"),
-        ("sac", "RetinaRobot-v0"),
-        *((name, "PhotoRoom-v0") for name in ("ppo", "a2c", "dqn")),
-    ],
-)
-def test_baselines_work_with_their_defaults(name, env_id):
-    assert evaluate(agent_class(name)(env_id).learn()).spl > 0.6

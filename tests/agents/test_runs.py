@@ -17,7 +17,7 @@ from tests.helpers import assert_same
 from visualrl_agents import TemporalSmoothing, ViewPlanner, agent_class, load
 from visualrl_agents.experiments.evaluation import evaluate
 
-STORED = Path(__file__).parent / "format_1"
+HERE = Path(__file__).parent
 
 
 @pytest.fixture
@@ -36,11 +36,28 @@ def edit_config(run, change):
     (run / "config.json").write_text(json.dumps(config))
 
 
-@pytest.mark.parametrize("name", ["temporal-smoothing", "ppo", "view-planner", "bovw-path"])
-def test_runs_stored_in_format_1_still_open_and_succeed(name):
-    agent = load(STORED / name)
-    assert len(agent.history.episodes) == len((STORED / name / "episodes.csv").read_text().splitlines()) - 1
+@pytest.mark.parametrize("folder", sorted(HERE.glob("format_*/*")), ids=lambda f: f"{f.parent.name}-{f.name}")
+def test_stored_runs_still_open_and_succeed(folder):
+    agent = load(folder)
+    assert len(agent.history.episodes) == len((folder / "episodes.csv").read_text().splitlines()) - 1
     assert evaluate(agent, 3, time_limit=100).success == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "added"),
+    [
+        ("temporal-smoothing", {"averaging": 0}),
+        ("sac", {"action_noise": 0}),
+        ("a2c", {"use_sde": False, "log_std_init": 0}),
+    ],
+)
+def test_format_1_keeps_its_settings_and_trains_on(name, added, tmp_path):
+    folder = HERE / "format_1" / name
+    agent = load(folder).learn(32)
+    agent.save(tmp_path)
+    before, after = (json.loads((run / "config.json").read_text()) for run in (folder, tmp_path))
+    assert after["settings"] == before["settings"] | added
+    assert_same(load(tmp_path).get_arrays(), agent.get_arrays())
 
 
 def test_a_run_is_overwritten_only_on_request(run):
@@ -82,7 +99,7 @@ def test_a_damaged_file_is_refused_by_name(run, pattern):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda config: config.update(format_version=2), "newer format 2"),
+        (lambda config: config.update(format_version=99), "newer format 99"),
         (lambda config: config.update(arrays="../elsewhere.npz"), "damaged"),
         (lambda config: config.pop("seed"), "cannot load the run"),
         (lambda config: config["settings"].update(hidden=[5]), "cannot load the run"),

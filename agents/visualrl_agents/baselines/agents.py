@@ -1,6 +1,6 @@
 """PPO, A2C, SAC and DQN, with defaults that work on both tasks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -11,6 +11,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.noise import OrnsteinUhlenbeckActionNoise
 from stable_baselines3.common.vec_env import VecEnv
 
 import gym_visualrl.sb3
@@ -21,9 +22,11 @@ from visualrl_agents.baselines.pictures import Shrunk, SmallCnn, has_pictures, s
 from visualrl_agents.history import History
 
 _NOT_FOR_SB3 = {
+    "action_noise",
     "n_envs",
     "picture_size",
     "net_arch",
+    "log_std_init",
     "sample_actions",
     "exploration_steps",
     "ent_half_life",
@@ -37,16 +40,12 @@ class _BaselineActor(Actor):
 
 
 class _Recorder(BaseCallback):
-    def __init__(self, history: History, config: configs.BaselineConfig) -> None:
+    def __init__(self, history: History, before_update: Callable[[], None]) -> None:
         super().__init__()
-        self._history, self._config = history, config
+        self._history, self._before_update = history, before_update
 
     def _on_rollout_end(self) -> None:
-        if isinstance(config := self._config, configs.OnPolicyConfig):
-            model: Any = self.model
-            steps = self._history.env_steps
-            model.ent_coef = config.ent_coef * 0.5 ** (steps / config.ent_half_life)
-            model.lr_schedule = lambda _: config.learning_rate * 0.5 ** (steps / config.rate_half_life)
+        self._before_update()
 
     def _on_step(self) -> bool:
         history, dones = self._history, self.locals["dones"]
@@ -86,10 +85,11 @@ class Baseline(Agent[configs.BaselineConfig]):
         if not isinstance(self.env.action_space, self.action_spaces):
             kinds = " or ".join(space.__name__ for space in self.action_spaces)
             raise ValueError(f"{self.name} needs {kinds} actions, and these are {self.env.action_space}")
-        venv, policy = self._copies_of_env(), {"net_arch": list(self.config.net_arch)}
+        venv = self._copies_of_env()
+        policy = self.config.model_dump(mode="json", include={"net_arch", "log_std_init"})
         if self._kind == "pictures":
             venv = Shrunk(venv, self.config.picture_size)
-            policy |= {"features_extractor_class": SmallCnn}  # type: ignore[dict-item]
+            policy |= {"features_extractor_class": SmallCnn, "normalize_images": False}
         settings = self.config.model_dump(exclude=_NOT_FOR_SB3)
         self.model: BaseAlgorithm = self.algorithm(
             "MlpPolicy", venv, policy_kwargs=policy, seed=self.seed, device="cpu", **settings
@@ -117,7 +117,10 @@ class Baseline(Agent[configs.BaselineConfig]):
         history.frames += venv.num_envs
         self.model._last_obs, self.model.num_timesteps = None, history.env_steps
         steps = history.step_limit - history.env_steps
-        self.model.learn(int(steps), callback=_Recorder(history, self.config), reset_num_timesteps=False)
+        self.model.learn(int(steps), callback=_Recorder(history, self._anneal), reset_num_timesteps=False)
+
+    def _anneal(self) -> None:
+        """Set whatever changes as training goes on. It is called before each update."""
 
     def choose(self, observations: list[Observation], rng: np.random.Generator, deterministic: bool) -> Any:
         if self._kind == "pictures":
@@ -139,26 +142,43 @@ class Baseline(Agent[configs.BaselineConfig]):
         self.model.set_parameters({"policy": tensors}, exact_match=False)
 
 
-class Ppo(Baseline):
+class OnPolicyBaseline(Baseline):
+    config: configs.OnPolicyConfig
+
+    def _anneal(self) -> None:
+        config, steps = self.config, self.history.env_steps
+        # A short budget follows the default's schedule, so that training can go on from it.
+        budget = max(self.budgets[self._kind], self.history.planned_steps, steps)
+        rate = config.learning_rate * 0.5 ** (steps / (config.rate_half_life or budget / 2))
+        model: Any = self.model
+        model.lr_schedule = lambda _: rate
+        model.ent_coef = config.ent_coef * 0.5 ** (steps / (config.ent_half_life or budget / 5))
+
+
+class Ppo(OnPolicyBaseline):
     name = "ppo"
     algorithm = sb3.PPO
     config_type = configs.PpoConfig
     presets: ClassVar = {
         "vectors": {"learning_rate": 3e-3, "n_epochs": 5},
-        "pictures": {"learning_rate": 1.5e-3, "n_epochs": 4, "n_steps": 32, "ent_coef": 0.35, "gamma": 0.95},
+        "pictures": {"learning_rate": 1.5e-3, "n_epochs": 4, "n_steps": 32, "ent_coef": 0.6, "gamma": 0.9},
     }
     budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
 
 
-class A2c(Baseline):
+class A2c(OnPolicyBaseline):
     name = "a2c"
     algorithm = sb3.A2C
-    config_type = configs.A2cConfig
+    config_type = configs.OnPolicyConfig
     presets: ClassVar = {
-        "vectors": {"learning_rate": 2e-3, "n_steps": 8},
-        "pictures": {"learning_rate": 1.5e-3, "n_steps": 16, "ent_coef": 0.3, "gamma": 0.95},
+        "vectors": {"learning_rate": 2e-3, "n_envs": 32, "n_steps": 16, "ent_coef": 0.1, "gamma": 0.99},
+        "pictures": {"learning_rate": 2e-3, "n_envs": 32, "n_steps": 8, "ent_coef": 0.5, "gamma": 0.9},
     }
-    budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
+    budgets: ClassVar = {"vectors": 204_800, "pictures": 204_800}
+
+    def _presets(self) -> dict[str, Any]:
+        continuous = isinstance(self.env.action_space, gym.spaces.Box)
+        return super()._presets() | ({"use_sde": True, "log_std_init": -1.0} if continuous else {})
 
 
 class Sac(Baseline):
@@ -166,8 +186,15 @@ class Sac(Baseline):
     algorithm = sb3.SAC
     action_spaces = (gym.spaces.Box,)
     config_type = configs.SacConfig
+    config: configs.SacConfig
     presets: ClassVar = {}
     budgets: ClassVar = {"vectors": 48_000}
+
+    def _build(self) -> None:
+        super()._build()
+        if sigma := self.config.action_noise:
+            ones = np.ones(self.env.action_space.shape or ())
+            self.model.action_noise = OrnsteinUhlenbeckActionNoise(0 * ones, sigma * ones, theta=0.03, dt=1)
 
 
 class Dqn(Baseline):

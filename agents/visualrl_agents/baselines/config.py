@@ -27,24 +27,22 @@ class OnPolicyConfig(BaselineConfig):
     gae_lambda: Share = 0.9
     ent_coef: NonNegativeFloat = 0.0
     """The entropy bonus at first."""
-    ent_half_life: PositiveFloat = 20_000
-    """Env steps over which the bonus halves."""
-    rate_half_life: PositiveFloat = 50_000
-    """The same for the learning rate."""
+    ent_half_life: PositiveFloat | None = None
+    """Env steps over which the bonus halves. Unless given, a fifth of the budget."""
+    rate_half_life: PositiveFloat | None = None
+    """The same for the learning rate. Unless given, half of the budget."""
     vf_coef: NonNegativeFloat = 0.5
     max_grad_norm: PositiveFloat = 0.5
     normalize_advantage: bool = True
+    use_sde: bool = False
+    """State-dependent exploration, which holds a course where plain noise jitters. For Box actions."""
+    log_std_init: float = Field(0.0, ge=-20, le=5)
 
 
 class PpoConfig(OnPolicyConfig):
     batch_size: int = Field(256, ge=2)
     n_epochs: PositiveInt = 10
     clip_range: PositiveFloat = 0.2
-
-
-class A2cConfig(OnPolicyConfig):
-    ent_half_life: PositiveFloat = 25_000
-    rate_half_life: PositiveFloat = 100_000
 
 
 class OffPolicyConfig(BaselineConfig):
@@ -57,8 +55,11 @@ class OffPolicyConfig(BaselineConfig):
 
 
 class SacConfig(OffPolicyConfig):
+    learning_starts: NonNegativeInt = 8000
     tau: Share = 0.02
     ent_coef: PositiveFloat = 0.002
+    action_noise: NonNegativeFloat = 0.2
+    """σ of Ornstein-Uhlenbeck noise in training. With jitter alone, SAC learns to back away from a miss."""
 
 
 class DqnConfig(OffPolicyConfig):

@@ -20,11 +20,15 @@ def has_pictures(space: gym.Space) -> bool:
 
 def shrink(observation: Observation, size: tuple[int, int]) -> np.ndarray:
     """One observation as `(channels, height, width)`. A dict's pictures become further channels."""
-    pictures = (
-        [observation[key] for key in sorted(observation)] if isinstance(observation, dict) else [observation]
-    )
-    small = [cv2.resize(picture, size, interpolation=cv2.INTER_AREA) for picture in pictures]
-    return np.dstack(small).transpose(2, 0, 1)
+    if isinstance(observation, dict):
+        return np.concatenate([shrink(observation[key], size) for key in sorted(observation)])
+    picture, (height, width, channels) = observation, observation.shape
+    # OpenCV halves a picture many times faster than it scales by any other factor.
+    while width % 2 == height % 2 == 0 and width >= 6 * size[0] and height >= 6 * size[1]:
+        width, height = width // 2, height // 2
+        picture = cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return small.reshape(size[1], size[0], channels).transpose(2, 0, 1)
 
 
 class Shrunk(VecEnvWrapper):
@@ -63,4 +67,5 @@ class SmallCnn(BaseFeaturesExtractor):
         )
 
     def forward(self, pictures: torch.Tensor) -> torch.Tensor:
-        return self.layers((pictures - 0.5) * 4)
+        """`pictures` hold levels from 0 to 255, which become -2 to 2."""
+        return self.layers(pictures.mul(4 / 255).sub_(2))

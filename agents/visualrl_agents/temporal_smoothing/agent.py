@@ -15,6 +15,7 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
     """One network learns an evaluation that rises at a constant slope, and motions that raise it.
 
     It runs on any environment with Box spaces whose goal terminates the episode with a reward.
+    Training acts on the latest weights. `network`, which predicts, holds their running mean.
     """
 
     name = "temporal-smoothing"
@@ -41,6 +42,7 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
 
         self.network = Network([low.size, *config.hidden, 1 + self._motors])
         self.network.randomise(self._rng, config.input_weights, config.inner_weights)
+        self._latest = self.network.weights.copy() if config.averaging else self.network.weights
         self.longest_time = config.initial_longest_time
         self.spread = config.initial_spread
         self._memory = np.zeros((3, self.network.sizes.sum()))
@@ -108,21 +110,27 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
         noise = self._noises[self._noises_used]
         self._noises_used += 1
 
-        network, plain = self.network, self._needs_no_scaling
+        plain = self._needs_no_scaling
         if not (plain and observation.shape == self._input_low.shape):
             observation = self._inputs([observation])[0]
         action = np.empty(self._motors, np.float32)
         rules.respond(
-            network.weights, network.sizes, self._memory, self._constants,
+            self._latest, self.network.sizes, self._memory, self._constants,
             observation, noise, action, self._steps == 0, outcome,
         )  # fmt: skip
+        if terminated or truncated:
+            mean, span = self.network.weights, 1 + self.config.averaging * len(self.history.episodes)
+            mean += (self._latest - mean) / span
         return action if plain else self._actions(action)[0]
 
     def get_arrays(self) -> Arrays:
-        return {"weights": self.network.weights, "progress": np.array([self.longest_time, self.spread])}
+        progress = np.array([self.longest_time, self.spread])
+        return {"weights": self.network.weights, "latest": self._latest, "progress": progress}
 
     def set_arrays(self, arrays: Arrays) -> None:
         self.network.weights[:] = arrays["weights"]
+        if self.config.averaging:
+            self._latest[:] = arrays["latest"]
         self.longest_time, self.spread = arrays["progress"].tolist()
 
 

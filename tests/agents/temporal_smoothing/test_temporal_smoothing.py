@@ -80,10 +80,21 @@ class OneStep(gym.Env):
 def test_the_first_step_of_learning_by_hand(reward, terminated, change):
     """All outputs start at 0, with slope 1/4. N_max is 20, η 1/2, ζ 1, and the biases' rate 2 × 0.1."""
     env = OneStep(reward, terminated)
-    agent = TemporalSmoothing(env, motion_gain=1).learn(episodes=1)
+    constants = {"initial_longest_time": 20, "time_constant": 200, "evaluation_rate": 0.5, "motion_rate": 1}
+    constants |= {"learning_rate": 2, "output_bias_rate": 0.1, "initial_spread": 0.1, "spread_growth": 0.001}
+    agent = TemporalSmoothing(env, motion_gain=1, **constants).learn(episodes=1)
     expected = [0.2 / 4 * 0.5 * (change - 0.8 / 20), 0.2 / 4 * env.action * change]
     np.testing.assert_allclose(agent.network.layers()[-1][-1], expected, atol=1e-8)
     assert (agent.longest_time, agent.spread) == pytest.approx((19.9, 0.101 if reward > 0 else 0.1))
+
+
+def test_predictions_use_the_running_mean_and_training_does_not():
+    plain, averaged = (TemporalSmoothing("RetinaRobot-v0", averaging=share) for share in (0, 1))
+    weights = []
+    plain.learn(episodes=30, callback=lambda episode: weights.append(plain.network.weights.copy()))
+    averaged.learn(episodes=30)
+    np.testing.assert_allclose(averaged.network.weights, np.mean(weights, axis=0), atol=1e-12)
+    np.testing.assert_allclose(averaged.get_arrays()["latest"], weights[-1], atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", [TemporalSmoothing, TdActorCritic])

@@ -20,7 +20,11 @@ TWO_UNITS = {
     "motion_gain": 4.5,
     "input_weights": 0.5,
     "inner_weights": 1.2,
+    "time_constant": 200,
+    "initial_longest_time": 20,
+    "initial_spread": 0.1,
     "spread_growth": 0.0004,
+    "averaging": 0,
 }
 """Settings under which a network with a two-unit layer learns. The paper gives none."""
 

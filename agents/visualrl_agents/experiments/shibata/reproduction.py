@@ -24,7 +24,7 @@ NETWORKS: dict[str, tuple[type[TemporalSmoothing], str, dict[str, Any]]] = {
     "widened-asymmetric": (TemporalSmoothing, ASYMMETRIC, coding.TWO_UNITS | {"hidden": (20, 20, 10)}),
 }
 INFANT_TRIALS, EARLY_TRIALS = 100, 700
-FIRST_SEED = 100
+FIRST_SEED = 200
 Runs = dict[str, list[dict[str, Any]]]
 
 
@@ -33,8 +33,13 @@ def reproduce(
 ) -> tuple[list[Table], dict[str, str]]:
     seeds, trials = (2, 2000) if quick else (10, 30_000)
     tasks = {
-        f"{network}/seed-{FIRST_SEED + k}": {"network": network, "seed": FIRST_SEED + k, "trials": trials}
-        for network in NETWORKS
+        f"{network}/seed-{FIRST_SEED + k}": {
+            "network": network,
+            "seed": FIRST_SEED + k,
+            "trials": trials,
+            "settings": kind.config_type(**settings).model_dump(),
+        }
+        for network, (kind, _, settings) in NETWORKS.items()
         for k in range(2 * seeds if network in ("symmetric", "asymmetric") and not quick else seeds)
     }
     results, failures = run_tasks(_run, tasks, out / "runs", jobs, scheduler)
@@ -60,8 +65,8 @@ def reproduce(
     return tables, {}
 
 
-def _run(folder: Path, network: str, seed: int, trials: int) -> dict[str, Any]:
-    kind, env, settings = NETWORKS[network]
+def _run(folder: Path, network: str, seed: int, trials: int, settings: dict[str, Any]) -> dict[str, Any]:
+    kind, env, _ = NETWORKS[network]
     agent, untrained = (kind(env, seed, **settings) for _ in range(2))
     has_code = 2 in agent.config.hidden
     stages: list[dict[str, Any]] = []
