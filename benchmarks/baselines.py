@@ -5,19 +5,39 @@ from typing import Any, NamedTuple
 
 from benchmarks import planner
 from benchmarks.publish import RESULTS, RUNS, publish
+from visualrl_agents import load
 from visualrl_agents.experiments.comparison import compare
+from visualrl_agents.experiments.evaluation import evaluate_lattice
 from visualrl_agents.experiments.tables import Table
 from visualrl_agents.files import csv_bytes, write_file
 
 BOUNDS = ["random", "oracle"]
 ON_RETINAS = ["sac", "ppo", "a2c", "temporal-smoothing", "td-actor-critic", *BOUNDS]
 
+PATIENT_PPO = {
+    "n_envs": 64,
+    "n_steps": 64,
+    "batch_size": 512,
+    "n_epochs": 3,
+    "learning_rate": 1e-3,
+    "gamma": 0.99,
+    "gae_lambda": 0.95,
+    "normalize_advantage": False,
+    "ent_coef": 0.01,
+    "ent_half_life": 1_000_000,
+}
+"""For goals that are far off and seldom found."""
+
 
 class Entry(NamedTuple):
     env: str
-    agents: list[str]
+    agents: list[str] | dict[str, dict[str, Any]]
     seeds: int
     options: dict[str, Any] = {}  # noqa: RUF012
+
+    @property
+    def folder(self) -> str:
+        return f"{self.env}-{self.options['steps']}" if "steps" in self.options else self.env
 
 
 TABLES = {
@@ -37,15 +57,24 @@ TABLES = {
             for kind in ("RoomRandomStart", "RoomNoisy", "FourRooms")
         ),
         Entry("PhotoImageGoal-v0", ["ppo", *BOUNDS], 3),
-        Entry("PhotoMaze-v0", ["ppo", *BOUNDS], 3, {"eval_episodes": 30}),
+        Entry("PhotoMaze-v0", ["ppo", *BOUNDS], 3),
+    ],
+    "longer": [
+        *(
+            Entry(env, {"ppo": PATIENT_PPO}, 3, {"steps": steps})
+            for env in ("PhotoFourRooms-v0", "PhotoMaze-v0")
+            for steps in (102_400, 1_024_000)
+        ),
+        Entry("PhotoImageGoal-v0", ["ppo"], 3, {"steps": 409_600}),
     ],
 }
 
 
 def fill(name: str) -> None:
     rows, by_seed = [], []
-    for env, agents, seeds, options in TABLES[name]:
-        comparison = compare(env, agents, RUNS / "baselines" / name / env, seeds, **options)
+    for entry in TABLES[name]:
+        env, agents, seeds, options = entry
+        comparison = compare(env, agents, RUNS / "baselines" / name / entry.folder, seeds, **options)
         if comparison.failures:
             sys.exit(str(comparison.failures))
         table = comparison.table()
@@ -55,6 +84,19 @@ def fill(name: str) -> None:
     publish("baselines.md", name, Table(["id", "agent", *table.columns[2:]], rows))
 
 
+def lattice() -> None:
+    """Score the retina runs of the table "papers" on the lattice."""
+    rows = []
+    for env, agents, seeds, _ in TABLES["papers"][:2]:
+        for name in (name for name in agents if name not in BOUNDS):
+            folder = RUNS / "baselines/papers" / env / "runs" / name
+            scores = [evaluate_lattice(load(folder / f"seed-{seed}")) for seed in range(seeds)]
+            caught = sum(score.success >= 0.99 for score in scores)
+            rows.append([env, name, f"{caught} of {seeds}", ", ".join(f"{s.steps:.1f}" for s in scores)])
+    publish("baselines.md", "lattice", Table(["id", "agent", "catch 99%", "mean steps, by seed"], rows))
+
+
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or [*TABLES, "planner"]:
-        planner.main() if wanted == "planner" else fill(wanted)
+    others = {"lattice": lattice, "planner": planner.main}
+    for wanted in sys.argv[1:] or [*TABLES, *others]:
+        others[wanted]() if wanted in others else fill(wanted)

@@ -145,6 +145,10 @@ class Baseline(Agent[configs.BaselineConfig]):
 class OnPolicyBaseline(Baseline):
     config: configs.OnPolicyConfig
 
+    def _presets(self) -> dict[str, Any]:
+        continuous = isinstance(self.env.action_space, gym.spaces.Box)
+        return super()._presets() | ({"use_sde": True, "log_std_init": -1.0} if continuous else {})
+
     def _anneal(self) -> None:
         config, steps = self.config, self.history.env_steps
         # A short budget follows the default's schedule, so that training can go on from it.
@@ -160,7 +164,7 @@ class Ppo(OnPolicyBaseline):
     algorithm = sb3.PPO
     config_type = configs.PpoConfig
     presets: ClassVar = {
-        "vectors": {"learning_rate": 3e-3, "n_epochs": 5},
+        "vectors": {"learning_rate": 3e-3, "n_epochs": 5, "n_envs": 32, "n_steps": 32, "ent_coef": 0.1},
         "pictures": {"learning_rate": 1.5e-3, "n_epochs": 4, "n_steps": 32, "ent_coef": 0.6, "gamma": 0.9},
     }
     budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
@@ -175,10 +179,6 @@ class A2c(OnPolicyBaseline):
         "pictures": {"learning_rate": 2e-3, "n_envs": 32, "n_steps": 8, "ent_coef": 0.5, "gamma": 0.9},
     }
     budgets: ClassVar = {"vectors": 204_800, "pictures": 204_800}
-
-    def _presets(self) -> dict[str, Any]:
-        continuous = isinstance(self.env.action_space, gym.spaces.Box)
-        return super()._presets() | ({"use_sde": True, "log_std_init": -1.0} if continuous else {})
 
 
 class Sac(Baseline):
