@@ -28,10 +28,10 @@ print(history.seconds / history.frames, open("/proc/self/status").read().split("
 def throughput() -> Table:
     rows, ppo = [], {}
     for name, env_id, steps in [
-        ("ppo", RETINA, 20_480), ("a2c", RETINA, 20_480), ("sac", RETINA, 6000),
+        ("ppo", RETINA, 20_480), ("a2c", RETINA, 20_480), ("sac", RETINA, None),
         ("temporal-smoothing", RETINA, None), ("td-actor-critic", RETINA, 200_000),
         ("oracle", RETINA, 10_000), ("random", RETINA, 10_000),
-        ("ppo", ROOM, 8192), ("a2c", ROOM, 8192), ("dqn", ROOM, 10_000),
+        ("ppo", ROOM, 8192), ("a2c", ROOM, 8192), ("dqn", ROOM, None),
         ("view-planner", ROOM, None), ("oracle", ROOM, 5000),
         ("bovw-path", HD, 3000), ("bovw-path-2014", HD, 3000),
     ]:  # fmt: skip
