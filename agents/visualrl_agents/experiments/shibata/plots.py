@@ -1,4 +1,4 @@
-"""The reproduction's figures. Each shows the first seed that learned the task."""
+"""The reproduction's figures, of the first seed that learned the task, or for smoothing the median one."""
 
 from pathlib import Path
 from typing import Any
@@ -18,12 +18,13 @@ _SIZE = (4.4, 3.0)
 
 def draw_all(runs: dict[str, list[Run]], out: Path) -> list[str]:
     shown = {name: next((run for run in own if run["caught"] >= 0.99), own[0]) for name, own in runs.items()}
+    by_error = sorted(runs["symmetric"], key=lambda run: run["position_error"])
     drawn = {
         "surfaces": _surfaces(shown["symmetric"], shown["td"]),
         "probe": _probe(shown["symmetric"]),
         "code": _code(shown["two-units"]),
         "asymmetric": _asymmetric(shown["asymmetric"], shown["two-units-asymmetric"]),
-        "smoothing": _smoothing(shown["symmetric"]),
+        "smoothing": _smoothing(by_error[len(by_error) // 2]),
     }
     for name, figure in drawn.items():
         figures.save(figure, out / f"{name}.png")
