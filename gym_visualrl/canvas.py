@@ -1,8 +1,9 @@
 """Drawing in world coordinates, for the viewers. Points are complex numbers."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
 Colour = tuple[int, int, int]
@@ -26,24 +27,26 @@ class Canvas:
         self._draw = ImageDraw.Draw(self._image)
         self._centre, self._scale = centre, scale * _OVERSAMPLING
 
-    def _pixels(self, points: Iterable[complex]) -> list[tuple[float, float]]:
-        offsets = [(complex(point) - self._centre) * self._scale for point in points]
-        return [(self._image.width / 2 + z.real, self._image.height / 2 - z.imag) for z in offsets]
+    def _pixels(self, points: ArrayLike) -> list[Any]:
+        """The points of each row as `[x, y, x, y, ...]`."""
+        offsets = (np.asarray(points, complex) - self._centre).conj() * self._scale
+        return (offsets + complex(*self._image.size) / 2).view(float).tolist()
 
-    def _corners(self, centre: complex, reach: float) -> list[tuple[float, float]]:
-        return self._pixels([centre + reach * (-1 + 1j), centre + reach * (1 - 1j)])
+    def _corners(self, centres: ArrayLike, reach: float) -> list[Any]:
+        return self._pixels(np.add.outer(centres, [reach * (-1 + 1j), reach * (1 - 1j)]))
 
-    def line(self, points: Iterable[complex], colour: Colour, pixels: float) -> None:
+    def line(self, points: ArrayLike, colour: Colour, pixels: float) -> None:
         self._draw.line(self._pixels(points), colour, round(pixels * _OVERSAMPLING))
 
-    def polygon(self, points: Iterable[complex], colour: Colour) -> None:
+    def polygon(self, points: ArrayLike, colour: Colour) -> None:
         self._draw.polygon(self._pixels(points), colour)
 
     def disc(self, centre: complex, radius: float, colour: Colour) -> None:
         self._draw.ellipse(self._corners(centre, radius), colour)
 
-    def square(self, centre: complex, reach: float, colour: Colour) -> None:
-        self._draw.rectangle(self._corners(centre, reach), colour)
+    def squares(self, centres: ArrayLike, reach: float, colour: Colour) -> None:
+        for corners in self._corners(centres, reach):
+            self._draw.rectangle(corners, colour)
 
     def finish(self) -> np.ndarray:
         return np.array(self._image.reduce(_OVERSAMPLING))

@@ -33,11 +33,10 @@ def _map(slot: Record, scene: np.ndarray, trail: np.ndarray) -> np.ndarray:
     extent = complex(scene.shape[0] - 2, scene.shape[1] - 2) * CELL
     scale = MAP_SIZE[0] / (max(extent.real, extent.imag) + CELL / 2)
     canvas = Canvas(MAP_SIZE, extent / 2, scale)
-    walls = ((np.argwhere(scene[:, :, 0] != OPEN) - 0.5) * CELL @ (1, 1j)).tolist()
-    canvas.square(complex(*slot["goal"][:2]), GOAL_REACH, GOAL)
-    for reach, colour in ((CELL / 2 + CLEARANCE, GRID), (CELL / 2, INK)):
-        for wall in walls:
-            canvas.square(wall, reach, colour)
+    walls = (np.argwhere(scene[:, :, 0] != OPEN) - 0.5) * CELL @ (1, 1j)
+    canvas.squares([complex(*slot["goal"][:2])], GOAL_REACH, GOAL)
+    canvas.squares(walls, CELL / 2 + CLEARANCE, GRID)
+    canvas.squares(walls, CELL / 2, INK)
     canvas.line(trail, TRAIL, 2)
     position, ahead = complex(*slot["pose"][:2]), cmath.rect(10 / scale, slot["pose"][2])
     corners = [position + ahead * cmath.rect(1, turn * math.pi) for turn in (0, 0.8, -0.8)]
