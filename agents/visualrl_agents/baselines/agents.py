@@ -165,7 +165,14 @@ class Ppo(OnPolicyBaseline):
     config_type = configs.PpoConfig
     presets: ClassVar = {
         "vectors": {"learning_rate": 3e-3, "n_epochs": 5, "n_envs": 32, "n_steps": 32, "ent_coef": 0.1},
-        "pictures": {"learning_rate": 1.5e-3, "n_epochs": 4, "n_steps": 32, "ent_coef": 0.6, "gamma": 0.9},
+        "pictures": {
+            "learning_rate": 1.5e-3,
+            "n_epochs": 4,
+            "n_steps": 32,
+            "gamma": 0.9,
+            "ent_coef": 0.12,
+            "normalize_advantage": False,
+        },
     }
     budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
 
