@@ -84,6 +84,6 @@ def _chart(rows: list[tuple[str, str, float, float, float]]) -> None:
         panel.text(theirs * 1.1, place + 0.23, peer, va="center", fontsize=8, color="0.35")
     panel.set_yticks(range(len(rows)), [row[0] for row in rows])
     panel.set(
-        xscale="log", xlabel="env steps per second (log scale)", xlim=(10, 6e7), ylim=(len(rows) - 0.4, -0.6)
+        xscale="log", xlabel="env steps per second (log scale)", xlim=(10, 2e8), ylim=(len(rows) - 0.4, -0.6)
     )
     figures.save(figure, PICTURES / "speed.png")
