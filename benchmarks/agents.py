@@ -28,8 +28,8 @@ print(history.seconds / history.frames, open("/proc/self/status").read().split("
 def throughput() -> Table:
     rows, ppo = [], {}
     for name, env_id, steps in [
-        ("ppo", RETINA, 20_480), ("a2c", RETINA, 20_480), ("sac", RETINA, None),
-        ("temporal-smoothing", RETINA, None), ("td-actor-critic", RETINA, 200_000),
+        ("ppo", RETINA, None), ("a2c", RETINA, None), ("sac", RETINA, None),
+        ("temporal-smoothing", RETINA, None), ("td-actor-critic", RETINA, None),
         ("oracle", RETINA, 10_000), ("random", RETINA, 10_000),
         ("ppo", ROOM, 8192), ("a2c", ROOM, 8192), ("dqn", ROOM, None),
         ("view-planner", ROOM, None), ("oracle", ROOM, 5000),

@@ -1,4 +1,4 @@
-"""The decorators that turn Python functions into machine code, by Numba. Neither checks bounds."""
+"""The decorators that turn Python functions into machine code, by Numba. None checks bounds."""
 
 import contextlib
 import functools
@@ -20,15 +20,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile `function` on its first call, and cache it on disk. It releases the GIL."""
     # Numba's cache does not notice edits to a callee in another file. It files code under the
     # function's name, so a name that changes with any kernel of the package is never stale.
     function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
     with contextlib.suppress(RuntimeError):  # No folder can be written to: every process compiles.
         compiled._cache = _QuickCache(function)
     return compiled
+
+
+def kernel_in_place(function: Function) -> Function:
+    """A kernel that neither makes nor returns arrays. Its slices are free, as it counts no references."""
+    return kernel(function, _nrt=False)
 
 
 def subroutine(function: Function) -> Function:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel
+from gym_visualrl.compiled import kernel_in_place
 
 
 class Network:
@@ -47,7 +47,7 @@ class Network:
         backward(self.weights, self.sizes, values, errors, (rate, rate, rate))
 
 
-@kernel
+@kernel_in_place
 def forward(weights: np.ndarray, sizes: np.ndarray, values: np.ndarray) -> None:
     """Fill `values` from the inputs at its start."""
     first = row = 0
@@ -68,7 +68,7 @@ def forward(weights: np.ndarray, sizes: np.ndarray, values: np.ndarray) -> None:
         first, row = first + inputs, row + (inputs + 1) * units
 
 
-@kernel
+@kernel_in_place
 def backward(
     weights: np.ndarray,
     sizes: np.ndarray,

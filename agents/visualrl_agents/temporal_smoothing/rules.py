@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel
+from gym_visualrl.compiled import kernel, kernel_in_place
 from visualrl_agents.temporal_smoothing.network import backward, forward
 
 GOAL_VALUE, MISS_VALUE = 0.4, -0.4
@@ -38,7 +38,7 @@ def discounted_change(previous: float, present: float, discount: float) -> float
     return discount * (present - MISS_VALUE) - (previous - MISS_VALUE)
 
 
-@kernel
+@kernel_in_place
 def respond(
     weights: np.ndarray,
     sizes: np.ndarray,
