@@ -39,7 +39,8 @@ gallery: .venv/dev/ready
 # What each environment installs beside a CPU build of torch.
 demo_needs = -c constraints.txt -e ".[agents]"
 dev_needs = -c constraints.txt -e ".[dev]"
-peers_needs = -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5
+# The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
+peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5
 sb3_needs = -e . stable-baselines3==2.9.2
 rl_zoo_needs = -e . rl_zoo3==2.9.2
 torchrl_needs = -e . torchrl==0.15.0

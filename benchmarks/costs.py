@@ -33,11 +33,8 @@ def start_up() -> Table:
     """Whole processes, the interpreter's own start and exit included."""
     rows = []
     for env_id in ("RetinaRobot-v0", "PhotoRoom-v0", "PhotoRoomHD-v0", "PhotoMaze-v0"):
-        command = [sys.executable, "-c", _FIRST_STEP.format(env_id)]
         with tempfile.TemporaryDirectory() as cache:
-            # This leaves Python's bytecode, which pip writes for users and the Makefile's installs skip.
-            _seconds(command, NUMBA_CACHE_DIR=cache, PYTHONDONTWRITEBYTECODE="")
-        with tempfile.TemporaryDirectory() as cache:
+            command = [sys.executable, "-c", _FIRST_STEP.format(env_id)]
             first, *later = (_seconds(command, NUMBA_CACHE_DIR=cache) for _ in range(6))
         rows.append(
             [f"import, make and step {env_id}", f"{first:.1f} s", f"{statistics.median(later):.2f} s"]
