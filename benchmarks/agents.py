@@ -12,9 +12,9 @@ from mahotas.features import surf
 from benchmarks import timing
 from benchmarks.skill import first_success, warm
 from gym_visualrl.sb3 import make_vec_env
-from visualrl_agents.agent import Agent
+from visualrl_agents.core.agent import Agent
 from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
-from visualrl_agents.experiments.tables import Table
+from visualrl_agents.studies.tables import Table
 
 RETINA, ROOM, HD = "RetinaRobot-v0", "PhotoRoom-v0", "PhotoRoomHD-v0"
 _PATH_RUN = """

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from benchmarks import planner
 from benchmarks.publish import RESULTS, RUNS, publish
 from visualrl_agents import load
-from visualrl_agents.experiments.comparison import compare
+from visualrl_agents.core.files import csv_bytes, write_file
 from visualrl_agents.experiments.evaluation import evaluate_lattice
-from visualrl_agents.experiments.tables import Table
-from visualrl_agents.files import csv_bytes, write_file
+from visualrl_agents.studies.comparison import compare
+from visualrl_agents.studies.tables import Table
 
 BOUNDS = ["random", "oracle"]
 ON_RETINAS = ["sac", "ppo", "a2c", "temporal-smoothing", "td-actor-critic", *BOUNDS]

@@ -12,7 +12,7 @@ import gymnasium as gym
 
 from benchmarks.timing import native, rates, repeated, single
 from gym_visualrl.room.renderers.bullet import camera
-from visualrl_agents.experiments.tables import Table
+from visualrl_agents.studies.tables import Table
 
 _FIRST_STEP = (
     "import gymnasium as gym; e = gym.make('gym_visualrl:{}'); e.reset(); e.step(e.action_space.sample())"

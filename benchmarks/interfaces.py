@@ -7,7 +7,7 @@ import gymnasium as gym
 from benchmarks import timing
 from gym_visualrl import ENV_IDS
 from gym_visualrl.sb3 import make_vec_env
-from visualrl_agents.experiments.tables import Table
+from visualrl_agents.studies.tables import Table
 
 COUNTS = (1, 16, 1024)
 SIZES = {

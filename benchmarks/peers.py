@@ -15,8 +15,8 @@ from benchmarks import timing
 from benchmarks.publish import PICTURES
 from benchmarks.timing import Stepper, native, single
 from gym_visualrl.sb3 import make_vec_env
-from visualrl_agents.experiments import figures
-from visualrl_agents.experiments.tables import Table
+from visualrl_agents.studies import figures
+from visualrl_agents.studies.tables import Table
 
 Pair = tuple[str, Stepper, str, Stepper, float]
 

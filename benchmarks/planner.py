@@ -9,11 +9,11 @@ import numpy as np
 from benchmarks.publish import RESULTS, RUNS, publish
 from benchmarks.skill import first_success, warm
 from visualrl_agents import ViewPlanner
+from visualrl_agents.core.files import csv_bytes, write_file
 from visualrl_agents.experiments.evaluation import evaluate
-from visualrl_agents.experiments.statistics import mean
-from visualrl_agents.experiments.tables import Table
-from visualrl_agents.experiments.tasks import run_tasks
-from visualrl_agents.files import csv_bytes, write_file
+from visualrl_agents.studies.jobs import run_jobs
+from visualrl_agents.studies.statistics import mean
+from visualrl_agents.studies.tables import Table
 
 ROOMS = {"default": {}, "held-out photos": {"photos": "heldout"}, "30% noise": {"action_noise": 0.3}}
 HARDER = ("PhotoRoomRandomStart-v0", "PhotoFourRooms-v0")
@@ -38,7 +38,7 @@ def main() -> None:
 
 def _by_seed(function: Any, rooms: Any, name: str, columns: list[str]) -> dict[str, np.ndarray]:
     tasks = {f"{room}/seed-{seed}": {"room": room, "seed": seed} for room in rooms for seed in SEEDS}
-    results, failures = run_tasks(function, tasks, RUNS / "baselines" / name)
+    results, failures = run_jobs(function, tasks, RUNS / "baselines" / name)
     if failures:
         raise SystemExit(str(failures))
     rows = [[*tasks[task].values(), *result] for task, result in results.items()]

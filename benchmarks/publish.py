@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from visualrl_agents.experiments.tables import Table
-from visualrl_agents.files import write_file
+from visualrl_agents.core.files import write_file
+from visualrl_agents.studies.tables import Table
 
 ROOT = Path(__file__).parent.parent
 RESULTS, DOCS, RUNS = ROOT / "benchmarks/results", ROOT / "docs", ROOT / "runs"

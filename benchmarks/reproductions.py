@@ -8,7 +8,7 @@ from benchmarks.publish import PICTURES, RESULTS, RUNS, publish
 
 if __name__ == "__main__":
     for paper in sys.argv[1:] or ("shibata", "ueno"):
-        reproduction = importlib.import_module(f"visualrl_agents.experiments.{paper}.reproduction")
+        reproduction = importlib.import_module(f"visualrl_agents.reproductions.{paper}.reproduction")
         tables, failures = reproduction.reproduce(RUNS / paper)
         if failures:
             sys.exit(str(failures))

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from visualrl_agents import agent_class
-from visualrl_agents.agent import Agent
-from visualrl_agents.history import Episode
+from visualrl_agents.core.agent import Agent
+from visualrl_agents.core.history import Episode
 
 
 def warm(name: str, env_id: str, seed: int) -> Agent:

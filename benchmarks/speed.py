@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import agents, costs, interfaces, peers
 from benchmarks.publish import RESULTS, publish
-from visualrl_agents.files import csv_bytes, write_file
+from visualrl_agents.core.files import csv_bytes, write_file
 
 TABLES = {
     "peers": peers.compare_with_peers,

@@ -7,9 +7,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl.extras import require
-from gym_visualrl.screen import Screen
-from gym_visualrl.simulation import Observation, make_simulation, restart, time_limit
+from gym_visualrl.core.extras import require
+from gym_visualrl.core.screen import Screen
+from gym_visualrl.core.simulation import Observation, make_simulation, restart, time_limit
 
 require("stable_baselines3", "agents")
 

@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl.screen import Screen
-from gym_visualrl.simulation import RENDER_FPS, RENDER_MODES, Observation, State, make_simulation, take
+from gym_visualrl.core.screen import Screen
+from gym_visualrl.core.simulation import RENDER_FPS, RENDER_MODES, Observation, State, make_simulation, take
 
 
 class VisualEnv(gym.Env):

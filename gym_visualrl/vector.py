@@ -8,8 +8,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl.screen import Screen
-from gym_visualrl.simulation import Observation, State, make_simulation, restart, time_limit
+from gym_visualrl.core.screen import Screen
+from gym_visualrl.core.simulation import Observation, State, make_simulation, restart, time_limit
 
 if not hasattr(gym.vector, "AutoresetMode"):
     raise ImportError(

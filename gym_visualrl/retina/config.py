@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from gym_visualrl import checks
+from gym_visualrl.core import checks
 
 
 @dataclasses.dataclass

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
-from gym_visualrl.simulation import EPISODE_FIELDS
-from gym_visualrl.streams import random_bits, uniform
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.simulation import EPISODE_FIELDS
+from gym_visualrl.core.streams import random_bits, uniform
 
 WHEEL_STEP = 0.2
 START_HALF_WIDTH = 5.0

@@ -5,7 +5,7 @@ import heapq
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel, subroutine
 from gym_visualrl.retina.dynamics import drive
 from gym_visualrl.retina.simulation import RetinaSimulation
 from gym_visualrl.retina.time_to_catch import COMMANDS, grid_for, look_up

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.streams import normal_pair
 from gym_visualrl.retina.dynamics import OBSTACLE_RADIUS
-from gym_visualrl.streams import normal_pair
 
 _ARCTAN = (
     0.001084492755079, -0.007166164919305, 0.022203454969, -0.04427366834266, 0.0671011399486,

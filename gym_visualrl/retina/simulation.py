@@ -7,11 +7,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl import checks
-from gym_visualrl.compiled import kernel
+from gym_visualrl.core import checks
+from gym_visualrl.core.compiled import kernel
+from gym_visualrl.core.simulation import Simulation
 from gym_visualrl.retina import dynamics, sensor
 from gym_visualrl.retina.config import RetinaConfig
-from gym_visualrl.simulation import Simulation
 
 MAX_DISTANCE = 1000.0
 _ANYWHERE = complex(math.nan, math.nan)

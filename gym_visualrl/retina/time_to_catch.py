@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.core.compiled import Record, kernel
 from gym_visualrl.retina.config import RetinaConfig
 from gym_visualrl.retina.dynamics import WHEEL_STEP, drive
 from gym_visualrl.retina.simulation import RetinaSimulation

@@ -6,8 +6,8 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gym_visualrl.canvas import GRID, INK, PAPER, ROBOT, TARGET, TRAIL, Canvas
-from gym_visualrl.compiled import Record
+from gym_visualrl.core.canvas import GRID, INK, PAPER, ROBOT, TARGET, TRAIL, Canvas
+from gym_visualrl.core.compiled import Record
 from gym_visualrl.retina.dynamics import OBSTACLE_RADIUS
 
 WIDTH, HEIGHT = 400, 320

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 
-from gym_visualrl import checks
+from gym_visualrl.core import checks
 from gym_visualrl.room.layout import MAX_CELLS, layout_text, parse_layout
 
 MAX_SIDE = 4096

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.simulation import EPISODE_FIELDS
+from gym_visualrl.core.streams import below, normal, uniform
 from gym_visualrl.room.scene import CELL, OPEN, cell_of, centre_of
-from gym_visualrl.simulation import EPISODE_FIELDS
-from gym_visualrl.streams import below, normal, uniform
 
 FORWARD, LEFT, RIGHT = range(3)
 STRIDE = 0.1

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl import checks
+from gym_visualrl.core import checks
 from gym_visualrl.room import dynamics
 from gym_visualrl.room.simulation import RoomSimulation
 

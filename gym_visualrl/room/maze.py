@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.streams import below, scramble
 from gym_visualrl.room.scene import OPEN, OUTWARD, centre_of, hang_photos
-from gym_visualrl.streams import below, scramble
 
 PITCH = 3
 """Cells from one chamber to the next."""

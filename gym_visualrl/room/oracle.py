@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel
+from gym_visualrl.core.compiled import Record, kernel
 from gym_visualrl.room.dynamics import LEFT, bias_of, in_goal, move
 from gym_visualrl.room.scene import CELL
 from gym_visualrl.room.simulation import RoomSimulation

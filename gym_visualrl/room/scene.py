@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
-from gym_visualrl.streams import below
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.streams import below
 
 CELL = 0.2
 """A cell's side and a wall's height, in metres. The camera is half as high."""

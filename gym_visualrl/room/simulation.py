@@ -7,14 +7,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl import checks
-from gym_visualrl.compiled import kernel
+from gym_visualrl.core import checks
+from gym_visualrl.core.compiled import kernel
+from gym_visualrl.core.simulation import Observation, Simulation
 from gym_visualrl.room import dynamics, maze, scene
 from gym_visualrl.room.config import RoomConfig
 from gym_visualrl.room.layout import parse_layout
 from gym_visualrl.room.photos import MOST, choose_photos
 from gym_visualrl.room.renderers import Renderer
-from gym_visualrl.simulation import Observation, Simulation
 
 MAX_BATCH_BYTES = 2**33
 _ACTIONS = "0 (forward), 1 (left) or 2 (right)"

@@ -6,8 +6,8 @@ import math
 import numpy as np
 from PIL import Image, ImageOps
 
-from gym_visualrl.canvas import GOAL, GRID, INK, ROBOT, TARGET, TRAIL, Canvas
-from gym_visualrl.compiled import Record
+from gym_visualrl.core.canvas import GOAL, GRID, INK, ROBOT, TARGET, TRAIL, Canvas
+from gym_visualrl.core.compiled import Record
 from gym_visualrl.room.dynamics import CLEARANCE, GOAL_REACH
 from gym_visualrl.room.scene import CELL, OPEN
 

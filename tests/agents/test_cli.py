@@ -84,7 +84,7 @@ def test_play_follows_the_keys(visualrl, monkeypatch, env_id, keys, printed):
     import pygame
 
     presses = iter([*map(ord, keys), pygame.K_ESCAPE])
-    monkeypatch.setattr("visualrl_agents.play._STEPS_PER_SECOND", 0)
+    monkeypatch.setattr("visualrl_agents.cli.play._STEPS_PER_SECOND", 0)
     monkeypatch.setattr(
         pygame.display, "flip", lambda: pygame.event.post(pygame.Event(pygame.KEYDOWN, key=next(presses)))
     )

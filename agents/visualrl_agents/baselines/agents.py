@@ -15,11 +15,11 @@ from stable_baselines3.common.noise import OrnsteinUhlenbeckActionNoise
 from stable_baselines3.common.vec_env import VecEnv
 
 import gym_visualrl.sb3
-from gym_visualrl.simulation import Observation
-from visualrl_agents.agent import Actor, Agent, Arrays, is_success
+from gym_visualrl.core.simulation import Observation
 from visualrl_agents.baselines import config as configs
 from visualrl_agents.baselines.pictures import Shrunk, SmallCnn, has_pictures, shrink
-from visualrl_agents.history import History
+from visualrl_agents.core.agent import Actor, Agent, Arrays, is_success
+from visualrl_agents.core.history import History
 
 _NOT_FOR_SB3 = {
     "action_noise",

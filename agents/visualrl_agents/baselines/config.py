@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from visualrl_agents.agent import Config
+from visualrl_agents.core.agent import Config
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

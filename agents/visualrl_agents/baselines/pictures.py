@@ -10,7 +10,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from gym_visualrl.simulation import Observation, take
+from gym_visualrl.core.simulation import Observation, take
 
 
 def has_pictures(space: gym.Space) -> bool:

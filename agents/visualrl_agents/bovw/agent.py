@@ -7,7 +7,6 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.room.fine_control import FineControl
-from visualrl_agents.agent import Actor, Arrays, Config, OnlineAgent, is_success, require_camera_task
 from visualrl_agents.bovw.config import Bovw2014Config, BovwConfig
 from visualrl_agents.bovw.distances import euclidean_distance, intersection_distance
 from visualrl_agents.bovw.features import SMALLEST_FRAME, Features
@@ -15,6 +14,7 @@ from visualrl_agents.bovw.following import Follower
 from visualrl_agents.bovw.memory import Memory, State
 from visualrl_agents.bovw.random_walk import RandomWalk
 from visualrl_agents.bovw.vocabulary import Encoder, Vocabulary, learn_vocabulary
+from visualrl_agents.core.agent import Actor, Arrays, Config, OnlineAgent, is_success, require_camera_task
 
 
 class _PathActor(Actor):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from visualrl_agents.agent import Config
+from visualrl_agents.core.agent import Config
 
 _NEAR = defaultdict(lambda: 2.0, euclidean=2.7)
 _UNRELATED = defaultdict(lambda: 25.0, surf=12.0)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from gym_visualrl.extras import require
+from gym_visualrl.core.extras import require
 
 SMALLEST_FRAME = (160, 106)
 

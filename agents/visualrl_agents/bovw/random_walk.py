@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visualrl_agents.agent import Arrays
+from visualrl_agents.core.agent import Arrays
 
 
 class Step(NamedTuple):

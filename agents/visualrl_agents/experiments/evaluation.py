@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl import checks
+from gym_visualrl.core import checks
 from gym_visualrl.oracle import Oracle
 from gym_visualrl.single import VisualEnv
-from visualrl_agents.agent import Agent, is_success
+from visualrl_agents.core.agent import Agent, is_success
 
 FIRST_SEED = 2**63
 """Evaluation episode k is seeded with this plus k. Training draws its seeds from below it."""

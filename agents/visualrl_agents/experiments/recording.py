@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from visualrl_agents.agent import Agent
+from visualrl_agents.core.agent import Agent
+from visualrl_agents.core.files import write_file
 from visualrl_agents.experiments.evaluation import copy_of, play
-from visualrl_agents.files import write_file
 
 LONGEST_EPISODE = 150
 """Steps shown of an episode that goes on for longer."""

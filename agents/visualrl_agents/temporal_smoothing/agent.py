@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import numpy as np
 
-from visualrl_agents.agent import Arrays, Config, OnlineAgent, is_success
+from visualrl_agents.core.agent import Arrays, Config, OnlineAgent, is_success
 from visualrl_agents.temporal_smoothing import rules
 from visualrl_agents.temporal_smoothing.config import TdActorCriticConfig, TemporalSmoothingConfig
 from visualrl_agents.temporal_smoothing.network import Network

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from visualrl_agents.agent import Config
+from visualrl_agents.core.agent import Config
 
 
 class TemporalSmoothingConfig(Config):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel_in_place
+from gym_visualrl.core.compiled import kernel_in_place
 
 
 class Network:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel, kernel_in_place
+from gym_visualrl.core.compiled import kernel, kernel_in_place
 from visualrl_agents.temporal_smoothing.network import backward, forward
 
 GOAL_VALUE, MISS_VALUE = 0.4, -0.4

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from visualrl_agents.agent import Actor, Arrays, OnlineAgent, is_success, require_camera_task
+from visualrl_agents.core.agent import Actor, Arrays, OnlineAgent, is_success, require_camera_task
 from visualrl_agents.view_planner.config import ViewPlannerConfig
 from visualrl_agents.view_planner.graph import ViewGraph
 from visualrl_agents.view_planner.pilot import Pilot

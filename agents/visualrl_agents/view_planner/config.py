@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from visualrl_agents.agent import Config
+from visualrl_agents.core.agent import Config
 
 
 class ViewPlannerConfig(Config):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel
-from visualrl_agents.agent import Arrays
+from gym_visualrl.core.compiled import kernel
+from visualrl_agents.core.agent import Arrays
 from visualrl_agents.view_planner.config import ViewPlannerConfig
 
 NO_ACTION = -1

@@ -13,7 +13,7 @@ import functools
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel, subroutine
+from gym_visualrl.core.compiled import kernel, subroutine
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.scene import CEILING_COLOUR, FLOOR_COLOUR
 

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from gym_visualrl.extras import require
+from gym_visualrl.core.extras import require
+from gym_visualrl.core.screen import NO_DISPLAY, has_display
 from gym_visualrl.room import scene as scenery
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.scene import CELL
-from gym_visualrl.screen import NO_DISPLAY, has_display
 
 _NEAR, _FAR = 0.01, 50.0
 _AWAY = (0.0, 0.0, -100 * _FAR)

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from gym_visualrl.compiled import kernel, subroutine
+from gym_visualrl.core.compiled import kernel, subroutine
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import BACKGROUND, EVEN_BYTES, atlas_of, first_row
 from gym_visualrl.room.renderers.rays import cast

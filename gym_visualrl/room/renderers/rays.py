@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import kernel, subroutine
+from gym_visualrl.core.compiled import kernel, subroutine
 from gym_visualrl.room.scene import CELL, EAST, NORTH, OPEN, SOUTH, TAN_HALF_WIDTH, WEST
 
 

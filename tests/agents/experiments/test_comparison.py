@@ -9,11 +9,11 @@ import pytest
 
 from gym_visualrl.room.photos import SETS
 from visualrl_agents import load
-from visualrl_agents.experiments.claims import Claim
-from visualrl_agents.experiments.comparison import compare
 from visualrl_agents.experiments.evaluation import Outcome, summarise
-from visualrl_agents.experiments.statistics import interquartile_mean
-from visualrl_agents.experiments.tasks import run_tasks
+from visualrl_agents.reproductions.claims import Claim
+from visualrl_agents.studies.comparison import compare
+from visualrl_agents.studies.jobs import run_jobs
+from visualrl_agents.studies.statistics import interquartile_mean
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
 
@@ -69,7 +69,7 @@ def test_a_run_that_fails_or_crashes_loses_no_other(tmp_path):
         (folder / "note.txt").write_text("kept")
         return 1 / fate
 
-    batch = run_tasks(task, {"a": {"fate": 0}, "b": {"fate": "crash"}, "c": {"fate": 2}}, tmp_path, jobs=2)
+    batch = run_jobs(task, {"a": {"fate": 0}, "b": {"fate": "crash"}, "c": {"fate": 2}}, tmp_path, jobs=2)
     assert batch.results == {"c": 0.5} and batch.failures.keys() == {"a", "b"}
     assert "ZeroDivisionError" in batch.failures["a"] and (tmp_path / "c/note.txt").read_text() == "kept"
 

@@ -5,7 +5,7 @@ import numpy as np
 from gym_visualrl.retina.config import RetinaConfig
 from gym_visualrl.retina.simulation import observations_of
 from gym_visualrl.retina.time_to_catch import time_to_catch
-from visualrl_agents.agent import Agent
+from visualrl_agents.core.agent import Agent
 from visualrl_agents.experiments.evaluation import copy_of, play
 from visualrl_agents.temporal_smoothing.agent import TemporalSmoothing
 

@@ -9,9 +9,9 @@ import gymnasium as gym
 import numpy as np
 import pydantic
 
-from gym_visualrl import checks
-from gym_visualrl.simulation import Observation, take
-from visualrl_agents.history import Episode, History
+from gym_visualrl.core import checks
+from gym_visualrl.core.simulation import Observation, take
+from visualrl_agents.core.history import Episode, History
 
 Arrays = dict[str, np.ndarray]
 
@@ -100,7 +100,7 @@ class Agent(abc.ABC, Generic[ConfigType]):
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write a run folder that `visualrl_agents.load` opens."""
-        from visualrl_agents import runs
+        from visualrl_agents.core import runs
 
         runs.save(self, folder, overwrite)
 

@@ -4,7 +4,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from visualrl_agents.agent import Agent
+    from visualrl_agents.core.agent import Agent
 
 
 class Entry(NamedTuple):
@@ -27,8 +27,8 @@ AGENTS = {
     "a2c": Entry("baselines.agents", "A2c", "Stable-Baselines3's A2C"),
     "sac": Entry("baselines.agents", "Sac", "Stable-Baselines3's SAC, for the retina robot"),
     "dqn": Entry("baselines.agents", "Dqn", "Stable-Baselines3's DQN, for the room"),
-    "random": Entry("scripted", "RandomAgent", "uniform random actions"),
-    "oracle": Entry("scripted", "OracleAgent", "a planner on the true state"),
+    "random": Entry("baselines.scripted", "RandomAgent", "uniform random actions"),
+    "oracle": Entry("baselines.scripted", "OracleAgent", "a planner on the true state"),
 }
 
 
@@ -39,6 +39,6 @@ def agent_class(name: str) -> "type[Agent]":
 
 
 def import_agents_module(name: str) -> ModuleType:
-    from gym_visualrl.extras import require
+    from gym_visualrl.core.extras import require
 
     return require(f"visualrl_agents.{name}", "agents")

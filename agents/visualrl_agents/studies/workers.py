@@ -7,7 +7,7 @@ from typing import Any
 
 import loky
 
-from gym_visualrl.extras import require
+from gym_visualrl.core.extras import require
 
 _NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 """Loky would take a later import of torch for a leak."""

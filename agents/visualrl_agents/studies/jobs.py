@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import cv2
 from threadpoolctl import threadpool_limits
 
-from visualrl_agents.experiments.training import progress_bar
-from visualrl_agents.experiments.workers import run_locally, run_on_cluster
-from visualrl_agents.files import json_bytes, write_files
+from visualrl_agents.core.files import json_bytes, write_files
+from visualrl_agents.studies.training import progress_bar
+from visualrl_agents.studies.workers import run_locally, run_on_cluster
 
 RESULT = "result.json"
 _ONE_AT_A_TIME = threading.Lock()
@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     failures: dict[str, str]
 
 
-def run_tasks(
+def run_jobs(
     function: Callable[..., Any],
     tasks: Mapping[str, dict[str, Any]],
     out: Path,

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from visualrl_agents.experiments.claims import Claim, claims_table
+from visualrl_agents.core.files import csv_bytes, write_file
 from visualrl_agents.experiments.evaluation import LATTICE, evaluate_lattice
-from visualrl_agents.experiments.shibata import coding, plots, probe, smoothing, surfaces
-from visualrl_agents.experiments.statistics import mean
-from visualrl_agents.experiments.tables import Table
-from visualrl_agents.experiments.tasks import run_tasks
-from visualrl_agents.files import csv_bytes, write_file
+from visualrl_agents.experiments.shibata import coding, probe, smoothing, surfaces
+from visualrl_agents.reproductions.claims import Claim, claims_table
+from visualrl_agents.reproductions.shibata import plots
+from visualrl_agents.studies.jobs import run_jobs
+from visualrl_agents.studies.statistics import mean
+from visualrl_agents.studies.tables import Table
 from visualrl_agents.temporal_smoothing.agent import TdActorCritic, TemporalSmoothing
 
 SYMMETRIC, ASYMMETRIC = "RetinaRobot-v0", "RetinaRobotAsymmetric-v0"
@@ -42,7 +43,7 @@ def reproduce(
         for network, (kind, _, settings) in NETWORKS.items()
         for k in range(2 * seeds if network in ("symmetric", "asymmetric") and not quick else seeds)
     }
-    results, failures = run_tasks(_run, tasks, out / "runs", jobs, scheduler)
+    results, failures = run_jobs(_run, tasks, out / "runs", jobs, scheduler)
     if failures:
         return [], failures
     every = {network: [run for run in results.values() if run["network"] == network] for network in NETWORKS}

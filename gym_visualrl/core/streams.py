@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel, subroutine
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 

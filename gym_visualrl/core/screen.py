@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_visualrl.extras import require
-from gym_visualrl.simulation import RENDER_FPS, Simulation
+from gym_visualrl.core.extras import require
+from gym_visualrl.core.simulation import RENDER_FPS, Simulation
 
 NO_DISPLAY = "there is no display to open a window on"
 

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from visualrl_agents.experiments import figures
-from visualrl_agents.experiments.statistics import mean
 from visualrl_agents.experiments.ueno.analysis import OFFSETS
+from visualrl_agents.studies import figures
+from visualrl_agents.studies.statistics import mean
 
 Runs = dict[str, list[dict[str, Any]]]
 

@@ -7,9 +7,9 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_visualrl.core.simulation import Observation
 from gym_visualrl.oracle import Oracle
-from gym_visualrl.simulation import Observation
-from visualrl_agents.agent import Actor, Agent, Arrays, Config, OnlineAgent
+from visualrl_agents.core.agent import Actor, Agent, Arrays, Config, OnlineAgent
 
 
 class ScriptedAgent(OnlineAgent[Config]):

@@ -9,9 +9,9 @@ from typing import Any
 from rich.console import Console
 from rich.progress import Progress
 
-from visualrl_agents import runs
-from visualrl_agents.agent import Agent
-from visualrl_agents.history import COLUMNS, Episode
+from visualrl_agents.core import runs
+from visualrl_agents.core.agent import Agent
+from visualrl_agents.core.history import COLUMNS, Episode
 
 
 def train(

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from visualrl_agents.experiments import figures
 from visualrl_agents.experiments.evaluation import LATTICE
 from visualrl_agents.experiments.shibata import probe, smoothing
 from visualrl_agents.experiments.shibata.surfaces import X, Y
+from visualrl_agents.studies import figures
 
 Run = dict[str, Any]
 _SIZE = (4.4, 3.0)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from visualrl_agents.experiments import figures
-from visualrl_agents.experiments.statistics import interquartile_mean
-from visualrl_agents.experiments.tables import Table
-from visualrl_agents.files import csv_bytes, write_file
+from visualrl_agents.core.files import csv_bytes, write_file
+from visualrl_agents.studies import figures
+from visualrl_agents.studies.statistics import interquartile_mean
+from visualrl_agents.studies.tables import Table
 
 MEASURES = {
     "success": ("success", ".2f"),

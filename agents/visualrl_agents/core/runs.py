@@ -20,10 +20,10 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.single import VisualEnv
-from visualrl_agents.agent import Agent
-from visualrl_agents.files import csv_bytes, json_bytes, write_files
-from visualrl_agents.history import COLUMNS, Episode
-from visualrl_agents.registry import agent_class
+from visualrl_agents.core.agent import Agent
+from visualrl_agents.core.files import csv_bytes, json_bytes, write_files
+from visualrl_agents.core.history import COLUMNS, Episode
+from visualrl_agents.core.registry import agent_class
 
 FORMAT_VERSION = 2
 CONFIG, EPISODES = "config.json", "episodes.csv"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from visualrl_agents.experiments.statistics import Estimate
-from visualrl_agents.files import write_file
+from visualrl_agents.core.files import write_file
+from visualrl_agents.studies.statistics import Estimate
 
 
 def panels(

@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl import checks
-from gym_visualrl.streams import seed_streams
+from gym_visualrl.core import checks
+from gym_visualrl.core.streams import seed_streams
 
 MAX_ENVS = 1_000_000
 TRAIL_LENGTH = 512

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl.screen import load_pygame
+from gym_visualrl.core.screen import load_pygame
 
 KEYS = "arrows or WASD drive, R restarts, Esc quits"
 _STEPS_PER_SECOND = 15

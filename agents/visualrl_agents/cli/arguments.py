@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from visualrl_agents.registry import AGENTS
+from visualrl_agents.core.registry import AGENTS
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
     import gymnasium as gym
 
-    from gym_visualrl.extras import MissingExtraError
-    from visualrl_agents import commands
+    from gym_visualrl.core.extras import MissingExtraError
+    from visualrl_agents.cli import commands
 
     try:
         return getattr(commands, f"run_{arguments.pop('command')}")(**arguments) or 0

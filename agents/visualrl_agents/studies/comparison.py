@@ -10,15 +10,15 @@ from typing import Any
 import gymnasium as gym
 from threadpoolctl import threadpool_limits
 
-from visualrl_agents import runs
+from visualrl_agents.core import runs
+from visualrl_agents.core.files import write_files
+from visualrl_agents.core.history import Episode
+from visualrl_agents.core.registry import agent_class
 from visualrl_agents.experiments.evaluation import evaluate
 from visualrl_agents.experiments.recording import record
-from visualrl_agents.experiments.report import Comparison
-from visualrl_agents.experiments.tasks import run_tasks
-from visualrl_agents.experiments.training import tensorboard_log
-from visualrl_agents.files import write_files
-from visualrl_agents.history import Episode
-from visualrl_agents.registry import agent_class
+from visualrl_agents.studies.jobs import run_jobs
+from visualrl_agents.studies.report import Comparison
+from visualrl_agents.studies.training import tensorboard_log
 
 CURVE_EPISODES, CURVE_TIME_LIMIT = 10, 150
 CURVE_GROWTH = 1.5
@@ -61,9 +61,7 @@ def compare(
             tasks[f"{name}/seed-{seed}"] = shared | task
     made.close()
 
-    results, failures = run_tasks(
-        functools.partial(_run, photos=photos), tasks, out / "runs", jobs, scheduler
-    )
+    results, failures = run_jobs(functools.partial(_run, photos=photos), tasks, out / "runs", jobs, scheduler)
     for name in results if tensorboard else ():
         with tensorboard_log(tensorboard and tensorboard / name) as log:
             for episode in runs.load(out / "runs" / name).history.episodes:

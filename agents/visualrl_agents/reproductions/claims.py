@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from visualrl_agents.experiments.statistics import mean
-from visualrl_agents.experiments.tables import Table
+from visualrl_agents.studies.statistics import mean
+from visualrl_agents.studies.tables import Table
 
 
 class Claim(NamedTuple):

@@ -9,12 +9,13 @@ import gymnasium as gym
 import numpy as np
 
 from visualrl_agents.bovw.agent import BovwPathLearner
-from visualrl_agents.experiments.claims import Claim, claims_table
-from visualrl_agents.experiments.statistics import mean
-from visualrl_agents.experiments.tables import Table
-from visualrl_agents.experiments.tasks import run_tasks
-from visualrl_agents.experiments.ueno import analysis, plots
-from visualrl_agents.files import csv_bytes, write_file
+from visualrl_agents.core.files import csv_bytes, write_file
+from visualrl_agents.experiments.ueno import analysis
+from visualrl_agents.reproductions.claims import Claim, claims_table
+from visualrl_agents.reproductions.ueno import plots
+from visualrl_agents.studies.jobs import run_jobs
+from visualrl_agents.studies.statistics import mean
+from visualrl_agents.studies.tables import Table
 
 _OLD = {"distance": "euclidean", "fine_control": False}
 PAPER = {"new": (35.9, 4.3), "2014": (64.5, 24.8)}
@@ -62,7 +63,7 @@ def reproduce(
         for name in wanted
         for seed in range(0 if name in missing else 1 if quick else VARIANTS[name].seeds)
     }
-    results, failures = run_tasks(_run, tasks, out / "runs", jobs, scheduler)
+    results, failures = run_jobs(_run, tasks, out / "runs", jobs, scheduler)
     if failures:
         return [], failures
     runs: dict[str, list[dict[str, Any]]] = {}

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 import gym_visualrl
-from visualrl_agents.registry import AGENTS, agent_class, import_agents_module
+from visualrl_agents.core.registry import AGENTS, agent_class, import_agents_module
 
 Settings = list[tuple[str, Any]]
 
@@ -22,7 +22,7 @@ def run_train(
     out: Path,
     **options: Any,
 ) -> int:
-    from visualrl_agents.experiments.training import train
+    from visualrl_agents.studies.training import train
 
     learner = agent_class(agent)(_make(env, env_kwargs), seed, **_unreserved(dict(settings)))
     finished = train(learner, out, **options)
@@ -37,7 +37,7 @@ def run_train(
 def run_evaluate(
     run: Path, episodes: int, env_kwargs: dict[str, Any], fine_control: bool | None, as_json: bool
 ) -> None:
-    from visualrl_agents import runs
+    from visualrl_agents.core import runs
     from visualrl_agents.experiments.evaluation import evaluate
 
     agent = runs.load(run, env_kwargs=env_kwargs)
@@ -56,7 +56,7 @@ def run_evaluate(
 
 
 def run_compare(env: str, agents: list[str], settings: Settings, out: Path, **options: Any) -> int:
-    from visualrl_agents.experiments.comparison import compare
+    from visualrl_agents.studies.comparison import compare
 
     by_agent: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
     for name, value in settings:
@@ -73,14 +73,14 @@ def run_compare(env: str, agents: list[str], settings: Settings, out: Path, **op
 
 
 def run_reproduce(paper: str, out: Path, **options: Any) -> int:
-    tables, failures = import_agents_module(f"experiments.{paper}.reproduction").reproduce(out, **options)
+    tables, failures = import_agents_module(f"reproductions.{paper}.reproduction").reproduce(out, **options)
     if not failures:
         print("\n".join(table.text() for table in tables), f"Report: {out / 'report.md'}", sep="\n")
     return _report_failures(failures)
 
 
 def run_play(env: str, seed: int | None, env_kwargs: dict[str, Any]) -> None:
-    from visualrl_agents.play import play
+    from visualrl_agents.cli.play import play
 
     with _make(env, {**env_kwargs, "render_mode": "rgb_array"}) as made:
         if not hasattr(made.unwrapped, "simulation"):
@@ -89,7 +89,7 @@ def run_play(env: str, seed: int | None, env_kwargs: dict[str, Any]) -> None:
 
 
 def run_record(run: Path, out: Path, episodes: int) -> None:
-    from visualrl_agents import runs
+    from visualrl_agents.core import runs
     from visualrl_agents.experiments.recording import record
 
     record(runs.load(run), out, episodes)

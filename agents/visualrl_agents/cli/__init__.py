@@ -1,0 +1,5 @@
+"""The `visualrl` command."""
+
+from visualrl_agents.cli.arguments import main
+
+__all__ = ["main"]

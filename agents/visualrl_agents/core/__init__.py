@@ -1,0 +1,1 @@
+"""What all agents share: their interface, the record of training, names and run folders."""

@@ -1,0 +1,1 @@
+"""The two papers, each as one study that tests its claims and draws its figures."""

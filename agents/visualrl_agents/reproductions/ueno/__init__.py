@@ -1,0 +1,1 @@
+"""`visualrl reproduce ueno`."""

@@ -1,0 +1,1 @@
+"""Training runs, batches of them, comparisons and reports."""

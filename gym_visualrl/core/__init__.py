@@ -1,0 +1,1 @@
+"""What every environment is built on: the batched simulation, random streams, kernels, checks and drawing."""
