@@ -3,31 +3,33 @@
 import importlib
 from typing import Any
 
-import gymnasium as gym
+from gym_visualrl.core import checks
+from gym_visualrl.core.interface import Interface
 
-from gym_visualrl.single import VisualEnv
+__all__ = ["Oracle"]
 
 
 class Oracle:
-    """Plans as if there were no noise, and plans again whenever noise has spoilt the plan."""
+    """Plans as if there were no noise, and plans again whenever noise has spoilt the plan.
 
-    def __init__(self, env: gym.Env) -> None:
-        if not isinstance(env.unwrapped, VisualEnv):
+    `env` is a single environment, wrapped or not, or a native batch, in which it drives slot `index`.
+    """
+
+    def __init__(self, env: Any, index: int = 0) -> None:
+        if not isinstance(getattr(env, "unwrapped", None), Interface):
             raise ValueError("the oracle reads the true state, so it needs an environment of gym-visualrl")
-        self._simulation = env.unwrapped.simulation
-        self._task = importlib.import_module(self._simulation.__module__.replace(".simulation", ".oracle"))
-        self._plan: Any = ()
+        self._simulation = simulation = env.unwrapped.simulation
+        task = importlib.import_module(simulation.__module__.replace(".simulation", ".oracle"))
+        self._planner = task.Planner(
+            simulation, checks.whole_number("index", index, 0, simulation.num_envs - 1)
+        )
 
-    def shortest_steps(self) -> int:
-        """The length of the best plan from the present state."""
+    def shortest_steps(self) -> int | None:
+        """The length of the best plan from the present state, or None if there is no plan or no goal."""
         self._simulation.require_started()
-        self._plan = self._task.plan(self._simulation)
-        return len(self._plan)
+        return self._planner.shortest_steps()
 
     def act(self) -> Any:
-        if not (
-            self._simulation.steps[0] and len(self._plan) and self._task.arrives(self._simulation, self._plan)
-        ):
-            self.shortest_steps()
-        action, self._plan = self._plan[0], self._plan[1:]
-        return action
+        """The next action of the plan. Where there is no plan, it is still a valid action."""
+        self._simulation.require_started()
+        return self._planner.act()

@@ -46,6 +46,14 @@ def finite_array(name: str, value: Any, shape: tuple[int, ...]) -> np.ndarray:
     return array.astype(np.float64, order="C")
 
 
+def mask(name: str, value: Any, count: int) -> np.ndarray:
+    """`value` as bool of shape `(count,)`."""
+    array = np.asarray(value)
+    if array.dtype != bool or array.shape != (count,):
+        raise ValueError(f"{name} must be {count} booleans, not {reprlib.repr(value)}")
+    return array
+
+
 def known_options(options: Any, known: Collection[str]) -> None:
     if not isinstance(options, Mapping):
         raise ValueError(f"reset options must be a dict, not {reprlib.repr(options)}")

@@ -1,17 +1,22 @@
-"""The decorators that turn Python functions into machine code, by Numba. None checks bounds."""
+"""The decorators that turn Python functions into machine code, by Numba.
+
+None checks bounds, unless the process starts with `NUMBA_BOUNDSCHECK=1`. The disk cache builds on classes
+that Numba does not promise to keep, which is why pyproject.toml has an upper bound on its version.
+"""
 
 import contextlib
 import functools
-import sys
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
+
+from gym_visualrl.core.fingerprint import fingerprint
+
+__all__ = ["Record", "kernel", "kernel_in_place", "subroutine"]
 
 Record: TypeAlias = Any
 """One element of a structured array. Kernels read and write its fields as attributes."""
@@ -20,14 +25,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function, **options: bool) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on its first call, and cache it on disk. It releases the GIL."""
-    # Numba's cache does not notice edits to a callee in another file. It files code under the
-    # function's name, so a name that changes with any kernel of the package is never stale.
-    function.__qualname__ += "_" + _fingerprint(function.__module__.partition(".")[0])
     compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
-    with contextlib.suppress(RuntimeError):  # No folder can be written to: every process compiles.
-        compiled._cache = _QuickCache(function)
+    compiled._cache = _DiskCache(function, _OPTIONS | options)
     return compiled
 
 
@@ -41,16 +42,42 @@ def subroutine(function: Function) -> Function:
     return register_jitable(**_OPTIONS)(function)
 
 
-class _QuickCache(FunctionCache):
-    """Loads machine code without first importing the whole compiler, which would double start-up."""
+class _DiskCache(NullCache):
+    """Numba's cache, made so that it is never stale, and never the reason why a call fails."""
+
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
+
+    @functools.cached_property
+    def _files(self) -> Any:
+        # Numba notices edits to the kernel's own file only. It files code under the function's name,
+        # so the name takes in all that the kernel uses, which is defined by the time of its first call.
+        self._function.__qualname__ += "_" + fingerprint(
+            self._function, self._options, numba.config.BOUNDSCHECK
+        )
+        try:
+            return FunctionCache(self._function)
+        except RuntimeError:  # No folder can be written to: every process compiles.
+            return None
+
+    @property
+    def cache_path(self) -> str | None:
+        return self._files.cache_path if self._files else None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        if not self._files:
+            return None
+        # The public `load_overload` first imports the whole compiler, which would double start-up.
         rtsys.initialize(context)
-        load: Any = getattr(self, "_load_overload", super().load_overload)
-        return load(signature, context)
+        load = self._files._load_overload
+        try:
+            return load(signature, context)
+        except Exception:  # A damaged or locked file can raise anything. Compile again, and replace it.
+            with contextlib.suppress(OSError):
+                self._files.flush()
+            return None
 
-
-@functools.cache
-def _fingerprint(package: str) -> str:
-    sources = [path.read_bytes() for path in sorted(Path(sys.modules[package].__path__[0]).rglob("*.py"))]
-    return f"{zlib.crc32(b''.join(source for source in sources if b'@kernel' in source)):08x}"
+    def save_overload(self, signature: Any, code: Any) -> None:
+        if self._files:
+            with contextlib.suppress(OSError):  # A full disk costs the next process a compilation, no more.
+                self._files.save_overload(signature, code)

@@ -38,14 +38,23 @@ class Screen:
         human = can_open or self._simulation.render_mode == "human"
         return {"render_modes": ["rgb_array", "human"] if human else ["rgb_array"], "render_fps": RENDER_FPS}
 
-    def render(self) -> tuple[np.ndarray, ...] | None:
+    def render(self) -> tuple[np.ndarray | None, ...] | None:
         """Every slot's picture in mode "rgb_array". In mode "human", show the first slot's."""
+        if self._simulation.render_mode == "rgb_array":
+            return tuple(map(self.render_slot, range(self._simulation.num_envs)))
+        self.render_slot(0)
+        return None
+
+    def render_slot(self, index: int) -> np.ndarray | None:
+        """One slot's picture in mode "rgb_array". In mode "human", show it if it is the first."""
         simulation = self._simulation
         if simulation.render_mode is None:
             return None
         simulation.require_started()
         if simulation.render_mode == "rgb_array":
-            return tuple(simulation.picture(index) for index in range(simulation.num_envs))
+            return simulation.picture(index)
+        if index:
+            return None
         if not simulation.has_own_window:
             self._show(simulation.picture(0))
         time.sleep(max(0.0, self._next_frame - time.monotonic()))

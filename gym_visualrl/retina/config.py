@@ -1,6 +1,7 @@
 """The retina robot's settings."""
 
 import dataclasses
+from typing import Any
 
 from gym_visualrl.core import checks
 
@@ -30,3 +31,7 @@ class RetinaConfig:
         self.target_speed = checks.number("target_speed", self.target_speed, 0, 1)
         self.sensor_noise = checks.number("sensor_noise", self.sensor_noise, 0, 1)
         self.obstacle = checks.flag("obstacle", self.obstacle)
+
+    def chosen(self) -> dict[str, Any]:
+        """The settings as plain JSON."""
+        return vars(self) | {"wheel_gains": list(self.wheel_gains)}

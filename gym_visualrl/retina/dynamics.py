@@ -149,6 +149,9 @@ def drive(slot: Record, left: float, right: float) -> None:
 
 @subroutine
 def advance_slot(slot: Record, left: float, right: float) -> None:
+    if slot.terminated:
+        slot.reward = 0.0
+        return
     left, right = min(max(left, -1.0), 1.0), min(max(right, -1.0), 1.0)
     if slot.wheel_noise:
         left *= 1.0 + uniform(slot, -slot.wheel_noise, slot.wheel_noise)

@@ -17,15 +17,31 @@ RESOLUTION = 0.08
 MAX_NODES = 400_000
 
 
-def plan(simulation: RetinaSimulation) -> np.ndarray:
-    config = simulation.config
-    nodes = np.empty(MAX_NODES, simulation.slots.dtype)
-    nodes[0] = simulation.slots[0]
-    return COMMANDS[_search(nodes, grid_for(config.wheel_gains, config.target_diameter))].astype(np.float32)
+class Planner:
+    """The oracle of one slot."""
 
+    def __init__(self, simulation: RetinaSimulation, index: int) -> None:
+        self._config, self._slot = simulation.config, simulation.slots[index : index + 1]
+        self._plan = COMMANDS[:0]
 
-def arrives(simulation: RetinaSimulation, commands: np.ndarray) -> bool:
-    return _arrives(simulation.slots.copy()[0], commands.astype(np.float64))
+    def shortest_steps(self) -> int | None:
+        """The length of the best plan that was found, if it catches the target."""
+        nodes = np.empty(MAX_NODES, self._slot.dtype)
+        nodes[:1] = self._slot
+        self._plan = COMMANDS[
+            _search(nodes, grid_for(self._config.wheel_gains, self._config.target_diameter))
+        ]
+        return len(self._plan) if self._plan_arrives() else None
+
+    def act(self) -> np.ndarray:
+        """The next wheel commands: float32, `(2,)`."""
+        if not (self._slot["steps"][0] and len(self._plan) and self._plan_arrives()):
+            self.shortest_steps()
+        action, self._plan = self._plan[0], self._plan[1:]
+        return action.astype(np.float32)
+
+    def _plan_arrives(self) -> bool:
+        return _arrives(self._slot.copy()[0], self._plan)
 
 
 @kernel

@@ -67,7 +67,8 @@ def observe_slot(slot: Record, values: np.ndarray, first: int, count: int) -> No
 
 @kernel
 def observe(slots: np.ndarray, indices: np.ndarray, observations: np.ndarray) -> None:
-    """Write into `observations`: float32 zeros of shape `(len(indices), cells in all)`."""
+    """Write into `observations`: float32 of shape `(len(indices), cells in all)`."""
     values, count = observations.ravel(), observations.shape[1]
+    values[:] = 0
     for row in range(len(indices)):
         observe_slot(slots[indices[row]], values, row * count, count)

@@ -19,21 +19,27 @@ _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
 @kernel
-def _step_one(slots: np.ndarray, trails: np.ndarray, left: float, right: float, seen: np.ndarray) -> float:
+def _step_one(
+    slots: np.ndarray, trails: np.ndarray, left: float, right: float, seen: np.ndarray
+) -> tuple[float, bool, bool]:
     slot = slots[0]
     dynamics.advance_slot(slot, left, right)
     trails[0, slot.steps & (trails.shape[1] - 1)] = slot.position
     sensor.observe_slot(slot, seen, 0, len(seen))
-    return slot.reward
+    return slot.reward, slot.terminated, slot.is_success
 
 
 class RetinaSimulation(Simulation):
     config_type = RetinaConfig
     config: RetinaConfig
+    fixed_fields = (
+        "left_gain", "right_gain", "target_radius", "target_speed", "wheel_noise", "sensor_noise", "has_obstacle"
+    )
 
     def __init__(self, config: RetinaConfig, num_envs: int = 1, render_mode: str | None = None) -> None:
         super().__init__(config, dynamics.SLOT, num_envs, render_mode)
         self.reset_options = ("target", "spread", "obstacle") if config.obstacle else ("target", "spread")
+        self.signature = {"cells": config.cells, "obstacle": config.obstacle}
         self._size = config.cells * (4 if config.obstacle else 2)
         self.observation_space = gym.spaces.Box(0.0, 1.0, (self._size,), np.float32)
         self.action_space = gym.spaces.Box(-1.0, 1.0, (2,), np.float32)
@@ -56,6 +62,15 @@ class RetinaSimulation(Simulation):
     def _begin(self, indices: np.ndarray, *start: Any) -> None:
         dynamics.begin(self.slots, self.trails, indices, *start)
 
+    def _check_state(self, arrays: dict[str, np.ndarray]) -> None:
+        slots = arrays["slots"]
+        if not np.allclose(np.abs(slots["rotation"]), 1.0):
+            raise ValueError("the state's rotation must be a complex number of length 1")
+        if not np.allclose(np.abs(slots["velocity"]), self.config.target_speed):
+            raise ValueError(
+                f"the state's velocity must have the length target_speed={self.config.target_speed}"
+            )
+
     def _positions(self) -> np.ndarray:
         return self.slots["position"]
 
@@ -64,8 +79,8 @@ class RetinaSimulation(Simulation):
         actions = checks.finite_array("actions", actions, (self.num_envs, 2))
         dynamics.advance(self.slots, self.trails, actions, skip)
 
-    def observe(self, indices: np.ndarray) -> np.ndarray:
-        observations = np.zeros((len(indices), self._size), np.float32)
+    def observe(self, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        observations = np.empty((len(indices), self._size), np.float32) if out is None else out
         sensor.observe(self.slots, indices, observations)
         return observations
 
@@ -80,9 +95,9 @@ class RetinaSimulation(Simulation):
             self.require_started()
             left, right = checks.finite_array("the action", action, (2,)).tolist()
         observation = np.zeros(self._size, _FLOAT32)
-        reward = _step_one(self.slots, self.trails, left, right, observation)
-        info = {"target": self._first_target.copy(), "is_success": reward > 0.0}
-        return observation, reward, reward != 0.0, False, info
+        reward, terminated, success = _step_one(self.slots, self.trails, left, right, observation)
+        info = {"target": self._first_target.copy(), "is_success": success}
+        return observation, reward, terminated, False, info
 
     def picture(self, index: int) -> np.ndarray:
         from gym_visualrl.retina.viewer import draw

@@ -61,3 +61,8 @@ class RoomConfig:
             raise ValueError(f'photos must be "default", "heldout" or a folder, not {self.photos!r}')
         if self.photos not in ("default", "heldout"):
             self.photos = os.path.abspath(os.path.expanduser(self.photos))  # noqa: PTH100, PTH111
+
+    def chosen(self) -> dict:
+        """The settings as plain JSON."""
+        shipped = "heldout" if self.split == "test" else "default"
+        return vars(self) | {"photos": None if self.photos == shipped else self.photos}

@@ -14,12 +14,22 @@ HEADINGS = 16
 """The search treats poses as one if they share a 2.5 cm square and one of these sectors."""
 
 
-def plan(simulation: RoomSimulation) -> np.ndarray:
-    return _search(simulation.slots[0], simulation.scenes[0])
+class Planner:
+    """The oracle of one slot."""
 
+    def __init__(self, simulation: RoomSimulation, index: int) -> None:
+        self._slot, self._scene = simulation.slots[index], simulation.scenes[index % len(simulation.scenes)]
+        self._plan = np.zeros(0, np.int64)
 
-def arrives(simulation: RoomSimulation, actions: np.ndarray) -> bool:
-    return _arrives(simulation.slots[0], simulation.scenes[0], actions)
+    def shortest_steps(self) -> int | None:
+        self._plan = _search(self._slot, self._scene)
+        return len(self._plan) if _arrives(self._slot, self._scene, self._plan) else None
+
+    def act(self) -> int:
+        if not (self._slot["steps"] and len(self._plan) and _arrives(self._slot, self._scene, self._plan)):
+            self.shortest_steps()
+        action, self._plan = self._plan[0], self._plan[1:]
+        return action
 
 
 @kernel

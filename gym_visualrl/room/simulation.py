@@ -92,6 +92,10 @@ class RoomSimulation(Simulation):
     def has_own_window(self) -> bool:
         return self.config.renderer == "pybullet"
 
+    @property
+    def can_be_copied(self) -> bool:
+        return self.renderer.can_be_copied
+
     def close(self) -> None:
         self.renderer.close()
 
@@ -149,14 +153,14 @@ class RoomSimulation(Simulation):
         if not dynamics.advance(self.slots, self.scenes, self.trails, array.astype(np.int64), skip):
             raise ValueError(f"every action must be {_ACTIONS}, not {reprlib.repr(actions)}")
 
-    def views(self, poses: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    def views(self, poses: np.ndarray, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """The camera's frames from `poses[indices]`."""
-        frames = np.empty((len(indices), *self._frame_shape), np.uint8)
+        frames = np.empty((len(indices), *self._frame_shape), np.uint8) if out is None else out
         self.renderer.draw(self.scenes, poses, indices, frames)
         return frames
 
-    def observe(self, indices: np.ndarray) -> Observation:
-        frames = self.views(self.poses, indices)
+    def observe(self, indices: np.ndarray, out: Observation = None) -> Observation:
+        frames = self.views(self.poses, indices, out["image"] if isinstance(out, dict) else out)
         return {"goal": self.goal_pictures[indices], "image": frames} if self.config.random_goal else frames
 
     def check_action(self, action: Any) -> int:

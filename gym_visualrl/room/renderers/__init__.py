@@ -6,6 +6,9 @@ import numpy as np
 
 
 class Renderer(Protocol):
+    can_be_copied: bool
+    """False once users can have added things that only the renderer knows of."""
+
     def draw(self, scenes: np.ndarray, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
         """Fill `frames[k]` with the view from `poses[indices[k]]`.
 

@@ -70,11 +70,13 @@ class BulletRenderer:
     def __init__(self, photos: PhotoSet, num_envs: int, window: bool) -> None:
         self._pixels, self._count, self._window = photos.pixels(), num_envs, window
         self._worlds: list[_World] = []
+        self.can_be_copied = not window
         self._connected()
 
-    @property
-    def clients(self) -> list[Client]:
-        return [world.client for world in self._connected()]
+    def hand_over_client(self) -> Client:
+        """The first slot's client, for the user to add props to."""
+        self.can_be_copied = False
+        return self._connected()[0].client
 
     def _connected(self) -> list["_World"]:
         """Some libraries go on using an environment after `close`, so that is not final."""

@@ -25,6 +25,8 @@ _ONE = 1 << 16
 
 
 class RayCaster:
+    can_be_copied = True
+
     def __init__(self, photos: PhotoSet, num_threads: int) -> None:
         self._atlas = atlas_of(photos)
         self._threads = num_threads

@@ -53,8 +53,8 @@ def test_arcs_catches_and_misses_match_the_reference(target, action, wheel_gains
 @pytest.mark.parametrize(("x", "reward"), [(0.99, 1), (-0.99, 1), (1.01, -1)])
 def test_driving_straight_catches_only_between_the_wheels(x, reward):
     env, _ = started((x, 0.5))
-    rewards = [env.step([1, 1])[1] for _ in range(3 if reward > 0 else 6)]
-    assert rewards[-1] == reward and not any(rewards[:2])
+    rewards = [env.step([1, 1])[1] for _ in range(7)]
+    assert sum(rewards) == reward and not any(rewards[:2])
 
 
 @pytest.mark.parametrize("spread", [1, 0.2])
