@@ -33,7 +33,13 @@ class RetinaSimulation(Simulation):
     config_type = RetinaConfig
     config: RetinaConfig
     fixed_fields = (
-        "left_gain", "right_gain", "target_radius", "target_speed", "wheel_noise", "sensor_noise", "has_obstacle"
+        "left_gain",
+        "right_gain",
+        "target_radius",
+        "target_speed",
+        "wheel_noise",
+        "sensor_noise",
+        "has_obstacle",
     )
 
     def __init__(self, config: RetinaConfig, num_envs: int = 1, render_mode: str | None = None) -> None:

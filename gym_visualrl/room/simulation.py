@@ -14,7 +14,8 @@ from gym_visualrl.room import dynamics, maze, scene
 from gym_visualrl.room.config import RoomConfig
 from gym_visualrl.room.layout import parse_layout
 from gym_visualrl.room.photos import MOST, choose_photos
-from gym_visualrl.room.renderers import Renderer
+from gym_visualrl.room.renderers import Renderer, make_renderer
+from gym_visualrl.room.world import THING, Look, World
 
 MAX_BATCH_BYTES = 2**33
 _ACTIONS = "0 (forward), 1 (left) or 2 (right)"
@@ -80,13 +81,17 @@ class RoomSimulation(Simulation):
         self.scenes = np.stack([first] * (self.num_envs if config.maze_size or config.shuffle_photos else 1))
 
     def _make_renderer(self) -> Renderer:
-        if self.config.renderer == "raycast":
-            from gym_visualrl.room.renderers.raycast import RayCaster
-
-            return RayCaster(self.photos, self.config.num_threads)
-        from gym_visualrl.room.renderers.bullet import BulletRenderer
-
-        return BulletRenderer(self.photos, self.num_envs, window=self.render_mode == "human")
+        things, borders = np.zeros((1, 0), THING), np.zeros((1, 4), np.uint8)
+        world = World(self.scenes, np.zeros(self.scenes.shape[:3], np.uint8), things, borders)
+        return make_renderer(
+            self.config.renderer,
+            world,
+            self.photos,
+            Look(),
+            num_envs=self.num_envs,
+            num_threads=self.config.num_threads,
+            window=self.render_mode == "human",
+        )
 
     @property
     def has_own_window(self) -> bool:
@@ -156,7 +161,7 @@ class RoomSimulation(Simulation):
     def views(self, poses: np.ndarray, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """The camera's frames from `poses[indices]`."""
         frames = np.empty((len(indices), *self._frame_shape), np.uint8) if out is None else out
-        self.renderer.draw(self.scenes, poses, indices, frames)
+        self.renderer.draw(poses, indices, frames)
         return frames
 
     def observe(self, indices: np.ndarray, out: Observation = None) -> Observation:

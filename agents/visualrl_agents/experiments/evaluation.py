@@ -117,7 +117,7 @@ def summarise(outcomes: Sequence[Outcome], time_limit: int) -> Score:
     )
 
 
-_plan_lengths: dict[int, int] = {}
+_plan_lengths: dict[int, int | None] = {}
 
 
 def _shortest_steps(env: gym.Env) -> int | None:

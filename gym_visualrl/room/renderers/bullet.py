@@ -18,6 +18,7 @@ from gym_visualrl.core.screen import NO_DISPLAY, has_display
 from gym_visualrl.room import scene as scenery
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.scene import CELL
+from gym_visualrl.room.world import Look, World
 
 _NEAR, _FAR = 0.01, 50.0
 _AWAY = (0.0, 0.0, -100 * _FAR)
@@ -67,7 +68,8 @@ def _disconnect(client_id: int) -> None:
 
 
 class BulletRenderer:
-    def __init__(self, photos: PhotoSet, num_envs: int, window: bool) -> None:
+    def __init__(self, world: World, photos: PhotoSet, look: Look, num_envs: int, window: bool) -> None:
+        self._world = world
         self._pixels, self._count, self._window = photos.pixels(), num_envs, window
         self._worlds: list[_World] = []
         self.can_be_copied = not window
@@ -88,7 +90,8 @@ class BulletRenderer:
                 self._worlds = [_World(files, self._window and index == 0) for index in range(self._count)]
         return self._worlds
 
-    def draw(self, scenes: np.ndarray, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
+    def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
+        scenes = self._world.scenes
         for index, frame in zip(indices.tolist(), frames, strict=True):
             world = self._connected()[index % self._count]
             world.show(scenes[index % len(scenes)])

@@ -15,6 +15,7 @@ from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import BACKGROUND, EVEN_BYTES, atlas_of, first_row
 from gym_visualrl.room.renderers.rays import cast
 from gym_visualrl.room.scene import CELL, DEPTH_UNIT, TAN_HALF_HEIGHT
+from gym_visualrl.room.world import Look, World
 
 TEXELS_PER_PIXEL = 1.0
 """Each column uses the coarsest copy of its photo with more than this many texels to a pixel."""
@@ -27,11 +28,13 @@ _ONE = 1 << 16
 class RayCaster:
     can_be_copied = True
 
-    def __init__(self, photos: PhotoSet, num_threads: int) -> None:
+    def __init__(self, world: World, photos: PhotoSet, look: Look, num_threads: int) -> None:
+        self._world = world
         self._atlas = atlas_of(photos)
         self._threads = num_threads
 
-    def draw(self, scenes: np.ndarray, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
+    def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
+        scenes = self._world.scenes
         if self._threads == 1 or (count := min(self._threads, frames.size // _BYTES_PER_THREAD)) < 2:
             _draw(self._atlas, scenes, poses, indices, frames)
             return

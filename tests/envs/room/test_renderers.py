@@ -85,7 +85,7 @@ def test_the_ray_caster_writes_every_byte_of_a_frame_and_no_other(width, height,
         .reshape(2, 3, height, width, channels)
     )
     for frames in buffers:
-        simulation.renderer.draw(simulation.scenes, simulation.poses, simulation.everyone, frames[1:2])
+        simulation.renderer.draw(simulation.poses, simulation.everyone, frames[1:2])
     assert np.array_equal(buffers[0, 1], buffers[1, 1])
     assert not buffers[0, [0, 2]].any() and (buffers[1, [0, 2]] == 255).all()
 
