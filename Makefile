@@ -4,7 +4,7 @@ TORCH = torch==2.13.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 DEV = .venv/dev/bin
 
-.PHONY: demo test test-slow benchmark baselines reproduce gallery compat
+.PHONY: demo test test-slow surf benchmark baselines reproduce gallery compat
 .DEFAULT_GOAL := demo
 .SECONDARY:
 
@@ -30,14 +30,28 @@ benchmark: .venv/peers/ready
 baselines: .venv/dev/ready
 	$(DEV)/python -m benchmarks.baselines
 
-reproduce: .venv/dev/ready
-	$(DEV)/python -m benchmarks.reproductions
+reproduce: surf
+	.venv/surf/bin/python -m benchmarks.reproductions
 
 gallery: .venv/dev/ready
 	$(DEV)/python -m benchmarks.gallery
 
+# An environment whose OpenCV has SURF. SURF is patented: read docs/ueno.md first.
+OPENCV = opencv-contrib-python-headless
+surf: .venv/surf/ready .venv/surf-wheel/built
+	.venv/surf/bin/pip install -q --force-reinstall --no-deps .venv/surf-wheel/*.whl
+
+# Only the modules that this project uses are built. Pip's cache could hold a build without SURF.
+.venv/surf-wheel/built: | .venv/surf/ready
+	ENABLE_CONTRIB=1 ENABLE_HEADLESS=1 CMAKE_ARGS="-DOPENCV_ENABLE_NONFREE=ON \
+		-DBUILD_LIST=core,imgproc,features,xfeatures2d,python3 -DWITH_IPP=OFF -DWITH_ADE=OFF -DWITH_FFMPEG=OFF \
+		-DOPENCV_SKIP_FEATURES2D_DOWNLOADING=ON -DCPU_DISPATCH=" \
+		.venv/surf/bin/pip wheel --no-cache-dir --no-deps --no-binary $(OPENCV) -w $(@D) $(OPENCV)==5.1.0.95
+	touch $@
+
 # What each environment installs beside a CPU build of torch.
 demo_needs = -c constraints.txt -e ".[agents]"
+surf_needs = -c constraints.txt -e ".[agents]"
 dev_needs = -c constraints.txt -e ".[dev]"
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
 peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5

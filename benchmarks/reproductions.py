@@ -15,5 +15,5 @@ if __name__ == "__main__":
         shutil.copy(RUNS / paper / "results.csv", RESULTS / f"{paper}.csv")
         for picture in (RUNS / paper).glob("*.png"):
             shutil.copy(picture, PICTURES / f"{paper}-{picture.name}")
-        for name, table in zip(("results", "claims"), tables, strict=True):
+        for name, table in zip(reproduction.TABLES, tables, strict=True):
             publish(f"{paper}.md", name, table)

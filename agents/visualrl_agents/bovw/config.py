@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from visualrl_agents.core.agent import Config
 
 _NEAR = defaultdict(lambda: 2.0, euclidean=2.7)
-_UNRELATED = defaultdict(lambda: 25.0, surf=12.0)
+_UNRELATED = defaultdict(lambda: 25.0, {"surf": 12.0, "mahotas-surf": 12.0})
 
 
 class BovwConfig(Config):
@@ -44,8 +44,8 @@ class BovwConfig(Config):
     forward_share: float = Field(0.5, gt=0, lt=1)
     """How often a random action is action 0. The others share the rest."""
 
-    features: Literal["orb", "sift", "surf"] = "orb"
-    """The kind of local feature."""
+    features: Literal["orb", "sift", "surf", "mahotas-surf"] = "orb"
+    """The kind of local feature. "surf" is OpenCV's, which `make surf` builds."""
     working_width: int = Field(240, ge=160)
     """Wider pictures are scaled down to this before features are sought."""
     most_features: int = Field(200, ge=10)

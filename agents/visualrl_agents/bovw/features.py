@@ -1,11 +1,14 @@
 """Local features of a picture, strongest first. They are upright where the library allows."""
 
 from collections.abc import Callable
+from operator import attrgetter
 
 import cv2
 import numpy as np
 
 from gym_visualrl.core.extras import require
+
+__all__ = ["SMALLEST_FRAME", "Features", "has_surf"]
 
 SMALLEST_FRAME = (160, 106)
 
@@ -13,13 +16,25 @@ Describe = Callable[[np.ndarray, int], np.ndarray]
 """From a grey picture and a count to at most that many descriptors, a row each."""
 
 
+def has_surf() -> bool:
+    """Whether the installed OpenCV was built with SURF."""
+    try:
+        cv2.xfeatures2d.SURF_create()  # type: ignore[attr-defined]
+    except (AttributeError, cv2.error):
+        return False
+    return True
+
+
 class Features:
+    """Describes pictures with one `kind` of feature, as named in `BovwConfig.features`."""
+
     def __init__(self, kind: str, working_width: int) -> None:
         self._working_width = working_width
         self._binary = kind == "orb"
-        self._describe = {"orb": _orb, "sift": _sift, "surf": _surf}[kind]()
+        self._describe = {"orb": _orb, "sift": _sift, "surf": _surf, "mahotas-surf": _mahotas_surf}[kind]()
 
     def __call__(self, picture: np.ndarray, count: int) -> np.ndarray:
+        """At most `count` descriptors of a uint8 RGB picture, a row each."""
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         height, width = grey.shape
         if width > self._working_width:
@@ -37,7 +52,7 @@ def _opencv(detector: cv2.Feature2D) -> Describe:
     def describe(grey: np.ndarray, count: int) -> np.ndarray:
         # SIFT reports a point once for each of its orientations.
         distinct = {(point.pt, point.octave): point for point in detector.detect(grey)}
-        points = sorted(distinct.values(), key=lambda point: -point.response)[:count]
+        points = sorted(distinct.values(), key=attrgetter("response"), reverse=True)[:count]
         for point in points:
             point.angle = 0
         points, descriptors = detector.compute(grey, points)  # type: ignore[assignment]
@@ -59,16 +74,24 @@ def _sift() -> Describe:
 
 
 def _surf() -> Describe:
-    """OpenCV's SURF where it is built in, which it is not in the published wheels; else mahotas's."""
-    try:
-        return _opencv(cv2.xfeatures2d.SURF_create(100, upright=True))  # type: ignore[attr-defined]
-    except (AttributeError, cv2.error):
-        surf = require("mahotas.features.surf", "surf")
+    if not has_surf():
+        return _mahotas_surf()
+    if not has_surf():
+        raise ImportError(
+            'features="surf" needs an OpenCV with SURF, which its wheels leave out because of a patent. '
+            'If you may use SURF, `make surf` in a clone builds one (see docs/ueno.md). features="orb" '
+            "needs nothing, and learns as well"
+        )
+    return _opencv(cv2.xfeatures2d.SURF_create(100, upright=True))  # type: ignore[attr-defined]
+
+
+def _mahotas_surf() -> Describe:
+    """It cannot be upright, and so changes more under a small move. Blurring steadies its orientations."""
+    surf = require("mahotas.features.surf", "surf").surf
 
     def describe(grey: np.ndarray, count: int) -> np.ndarray:
-        blurred = cv2.GaussianBlur(grey, (0, 0), 2)  # It steadies the orientations, which mahotas insists on.
-        return surf.surf(blurred, nr_octaves=3, nr_scales=5, max_points=count, descriptor_only=True).astype(
-            np.float32
-        )
+        blurred = cv2.GaussianBlur(grey, (0, 0), 2)
+        descriptors = surf(blurred, nr_octaves=3, nr_scales=5, max_points=count, descriptor_only=True)
+        return descriptors.astype(np.float32)
 
     return describe

@@ -32,7 +32,8 @@ class Memory:
 
     def begin_episode(self) -> None:
         self.removed = 0
-        self._temporary: list[State] = []
+        self.temporary: list[State] = []
+        """States made in this episode, which join the main memory if it succeeds."""
         self._trace: list[State | None] = []
         self._visits: Counter[State] = Counter()
 
@@ -57,7 +58,7 @@ class Memory:
             self._visit(state)
         elif histogram is not None:
             state = State(histogram, random_action, self.config.initial_value, (episode, len(self._trace)))
-            self._temporary.append(state)
+            self.temporary.append(state)
         self._trace.append(state)
         return state.action if state else random_action
 
@@ -72,14 +73,28 @@ class Memory:
         for steps_left, state in enumerate(reversed(self._trace)):
             if state:
                 state.value += config.goal_reward * config.discount**steps_left
+        if kept := self.prune(self.temporary):
+            self.states += kept
+            self._centres = None
+
+    def prune(self, new: list[State]) -> list[State]:
+        """Of new states within l_near of each other, only the one closest to the goal."""
         kept: list[State] = []
-        centres = np.array([state.centre for state in self._temporary])
-        for state in reversed(self._temporary):
-            if not kept or self.distance(state.centre, centres[: len(kept)]).min() >= config.near:
+        centres = np.array([state.centre for state in new])
+        for state in reversed(new):
+            if not kept or self.distance(state.centre, centres[: len(kept)]).min() >= self.config.near:
                 centres[len(kept)] = state.centre
                 kept.append(state)
-        self.states += reversed(kept)
-        self._centres = None if kept else self._centres
+        return kept[::-1]
+
+    def remove(self, state: State) -> None:
+        """Forget a state whose value has fallen so far that no input can match it."""
+        self._visits.pop(state, None)
+        if state in self.states:
+            self.states.remove(state)
+            self._centres, self.removed = None, self.removed + 1
+        elif self.temporary and self.temporary[-1] is state:
+            self.temporary.pop()
 
     def _visit(self, state: State) -> None:
         self._visits[state] += 1
@@ -91,11 +106,5 @@ class Memory:
 
     def _penalise(self, state: State, penalty: float) -> None:
         state.value = self.config.penalty_factor * state.value - penalty
-        if state.value > self.config.border:
-            return
-        self._visits.pop(state, None)
-        if state in self.states:
-            self.states.remove(state)
-            self._centres, self.removed = None, self.removed + 1
-        elif self._temporary and self._temporary[-1] is state:
-            self._temporary.pop()
+        if state.value <= self.config.border:
+            self.remove(state)

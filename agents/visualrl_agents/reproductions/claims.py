@@ -1,7 +1,7 @@
 """A paper's claim, tested with a number."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -10,24 +10,27 @@ from visualrl_agents.studies.tables import Table
 
 
 class Claim(NamedTuple):
-    """It holds if the mean of `values`, one per seed, is on the `side` ("<" or ">") of `threshold`."""
+    """It holds if the mean of `values`, one per seed, is on that `side` of `threshold`."""
 
     statement: str
     measure: str
     values: Sequence[float] | np.ndarray
-    side: str
+    side: Literal["above", "below"]
     threshold: float
 
-    def verdict(self) -> str:
-        estimate = mean(self.values)
-        if estimate.low <= self.threshold <= estimate.high:
-            return "unclear"
-        return "yes" if (estimate.value > self.threshold) == (self.side == ">") else "no"
+    def verdict(self) -> Literal["yes", "no", "unclear"]:
+        """Whether all, none or part of the mean's interval is on that side."""
+        estimate, sign = mean(self.values), 1 if self.side == "above" else -1
+        holds = [sign * (end - self.threshold) > 0 for end in (estimate.low, estimate.high)]
+        return "yes" if all(holds) else "unclear" if any(holds) else "no"
 
 
-def claims_table(claims: Sequence[Claim]) -> Table:
-    rows = [
-        [c.statement, c.measure, f"{c.side} {c.threshold:g}", f"{mean(c.values):.2f}", c.verdict()]
-        for c in claims
-    ]
-    return Table(["claim", "measure", "needs", "result", "reproduces"], rows)
+def claims_table(claims: Sequence[Claim], quick: bool) -> Table:
+    """A quick run is too short to judge a claim by, so its table has no verdicts."""
+    columns = ["claim", "what we measure", "seeds"]
+    rows = [[claim.statement, claim.measure, str(len(claim.values))] for claim in claims]
+    for row, claim in zip(rows, claims, strict=True):
+        row.append(f"{mean(claim.values):.2f}")
+        if not quick:
+            row += [f"{claim.side} {claim.threshold:g}", claim.verdict()]
+    return Table([*columns, *(["quick result"] if quick else ["result", "must be", "reproduces"])], rows)

@@ -32,19 +32,39 @@ class Network:
 
     def activations(self, inputs: np.ndarray) -> list[np.ndarray]:
         """For `(n, inputs)` patterns: `(n, units)` for each hidden layer, and last for the outputs."""
-        values = np.zeros((len(inputs), self.sizes.sum()))
-        values[:, : self.sizes[0]] = inputs
-        for pattern in values:
-            forward(self.weights, self.sizes, pattern)
+        values = self._values_of(inputs)
+        _forward_each(self.weights, self.sizes, values)
         return np.split(values, self.sizes.cumsum()[:-1], axis=1)[1:]
 
     def train(self, inputs: np.ndarray, signals: np.ndarray | float, rate: float) -> None:
-        """One step of backpropagation towards `signals`."""
-        values, errors = np.zeros((2, self.sizes.sum()))
-        values[: len(inputs)] = inputs
-        forward(self.weights, self.sizes, values)
-        errors[-self.sizes[-1] :] = signals - values[-self.sizes[-1] :]
-        backward(self.weights, self.sizes, values, errors, (rate, rate, rate))
+        """One step of backpropagation towards `signals`. For `(n, inputs)` patterns, one for each in turn."""
+        values = self._values_of(np.atleast_2d(inputs))
+        errors = np.zeros_like(values)
+        errors[:, -self.sizes[-1] :] = signals
+        _train_each(self.weights, self.sizes, values, errors, float(rate))
+
+    def _values_of(self, inputs: np.ndarray) -> np.ndarray:
+        values = np.zeros((len(inputs), self.sizes.sum()))
+        values[:, : self.sizes[0]] = inputs
+        return values
+
+
+@kernel_in_place
+def _forward_each(weights: np.ndarray, sizes: np.ndarray, values: np.ndarray) -> None:
+    for pattern in range(len(values)):
+        forward(weights, sizes, values[pattern])
+
+
+@kernel_in_place
+def _train_each(
+    weights: np.ndarray, sizes: np.ndarray, values: np.ndarray, errors: np.ndarray, rate: float
+) -> None:
+    """Each row of `errors` ends with its pattern's training signals."""
+    for pattern in range(len(values)):
+        forward(weights, sizes, values[pattern])
+        for unit in range(values.shape[1] - sizes[-1], values.shape[1]):
+            errors[pattern, unit] -= values[pattern, unit]
+        backward(weights, sizes, values[pattern], errors[pattern], (rate, rate, rate))
 
 
 @kernel_in_place

@@ -8,7 +8,7 @@ from PIL import Image
 from gym_visualrl.room.photos import SETS
 from visualrl_agents import BovwPathLearner, BovwPathLearner2014, load
 from visualrl_agents.bovw.distances import intersection_distance
-from visualrl_agents.bovw.features import Features
+from visualrl_agents.bovw.features import Features, has_surf
 from visualrl_agents.bovw.following import Follower
 from visualrl_agents.experiments.evaluation import evaluate
 
@@ -75,7 +75,7 @@ def test_fine_control_picks_the_nearest_stop_and_gives_up_once_off_the_path():
     assert (looked, stops) == ([20, 20, 0, 0], [7, 20])
 
 
-@pytest.mark.parametrize("kind", ["orb", "sift", "surf"])
+@pytest.mark.parametrize("kind", ["orb", "sift", "mahotas-surf", *["surf"] * has_surf()])
 def test_features_tell_photos_apart_and_handle_a_blank_view(kind):
     features = Features(kind, 240)
     koala, crab = (

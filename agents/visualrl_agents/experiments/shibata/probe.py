@@ -19,8 +19,7 @@ def read_out(agent: TemporalSmoothing, rounds: int = 1000, rate: float = 1.0) ->
         layer[:] = learned
     examples = observations_of(robot_of(agent), EXAMPLES)
     for _ in range(rounds):
-        for inputs, (x, _) in zip(examples, EXAMPLES, strict=True):
-            network.train(inputs, SIGNAL * np.sign(x), rate)
+        network.train(examples, SIGNAL * np.sign(EXAMPLES[:, :1]), rate)
     return network.activations(observations_of(robot_of(agent), GRID))[-1].reshape(X.shape)
 
 

@@ -9,6 +9,7 @@ from visualrl_agents.temporal_smoothing.network import Network
 PERIOD = 100
 POSITIONS = 3 * np.sin(2 * np.pi * np.arange(PERIOD) / PERIOD)
 """Of the object, along a line 3 ahead of one eye."""
+_EXTREMES = np.array([[0.4], [-0.4]])
 
 
 def learn_position(seed: int, swings: int = 1500, smooth: bool = True) -> np.ndarray:
@@ -22,12 +23,10 @@ def learn_position(seed: int, swings: int = 1500, smooth: bool = True) -> np.nda
     network, rng = Network([robot.cells, 20, 1]), np.random.default_rng(seed)
     network.weights[:] = rng.uniform(-0.1, 0.1, len(network.weights))
     for _ in range(swings):
-        outputs = network.activations(retina)[-1][:, 0]
+        outputs = network.activations(retina)[-1]
         if smooth:
-            for inputs, signal in zip(retina, (np.roll(outputs, 1) + np.roll(outputs, -1)) / 2, strict=True):
-                network.train(inputs, signal, 1.0)
-        network.train(retina[outputs.argmax()], 0.4, 1.0)
-        network.train(retina[outputs.argmin()], -0.4, 1.0)
+            network.train(retina, (np.roll(outputs, 1) + np.roll(outputs, -1)) / 2, 1.0)
+        network.train(retina[[outputs.argmax(), outputs.argmin()]], _EXTREMES, 1.0)
     return network.activations(retina)[-1][:, 0]
 
 

@@ -63,23 +63,3 @@ def distances_by_offset(agent: BovwPathLearner, poses: int = 30) -> dict[str, np
         shares = np.median([distance(views[0], views[1:]) for views in histograms], axis=0) / unrelated
         curves[f"{name} turn"], curves[f"{name} forward"] = np.split(shares, 2)
     return curves
-
-
-class RememberedViews:
-    """A renderer that draws each pose once. It makes a PyBullet run of a still room affordable."""
-
-    def __init__(self, renderer: Any, most: int = 1200) -> None:
-        self._renderer, self._most = renderer, most
-        self._frames: dict[bytes, np.ndarray] = {}
-        self.close = renderer.close
-
-    def draw(self, scenes: np.ndarray, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
-        for k, index in enumerate(indices):
-            key = poses[index].tobytes()
-            known = self._frames.pop(key, None)
-            if known is None:
-                self._renderer.draw(scenes, poses, indices[k : k + 1], frames[k : k + 1])
-                known = frames[k].copy()
-            frames[k] = self._frames[key] = known
-            if len(self._frames) > self._most:
-                del self._frames[next(iter(self._frames))]

@@ -1,6 +1,5 @@
 """The reproduction's figures."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,76 +7,93 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from visualrl_agents.experiments.ueno.analysis import OFFSETS
+from visualrl_agents.reproductions.report import Run
+from visualrl_agents.reproductions.ueno.runs import BOTH, PAPERS_STEPS, VERSIONS, Runs, Variant
 from visualrl_agents.studies import figures
 from visualrl_agents.studies.statistics import mean
 
-Runs = dict[str, list[dict[str, Any]]]
+_COLOURS = {version: f"C{number}" for number, version in enumerate(VERSIONS)}
+_LABELS = {"new": "new, with fine control"}
+_SIZE = (4.2, 3.5)
 
 
-def draw_all(runs: Runs, paper: dict[str, tuple[float, float]], out: Path) -> list[str]:
-    drawn = {"learning": _learning(runs, paper), "noise": _noise(runs), "chain": _chains(runs)}
-    for name, figure in drawn.items():
-        figures.save(figure, out / f"{name}.png")
-    return list(drawn)
+def draw_all(runs: Runs) -> dict[str, Figure]:
+    kinds = [features for features in ("surf", "orb") if Variant("new", features) in runs]
+    return {"learning": _learning(runs, kinds), "noise": _noise(runs), "chain": _chains(runs, kinds[0])}
 
 
-def _learning(runs: Runs, paper: dict[str, tuple[float, float]]) -> Figure:
-    """The paper's Fig. 2, with the two halves of its improvement."""
-    figure, axes = figures.panels(2)
-    for number, variant in enumerate(("new", "2014", "intersection-only", "fine-control-only")):
-        for column, (panel, measure) in enumerate(zip(axes, ("curve", "removals"), strict=True)):
-            tens = np.array([np.reshape(run[measure], (-1, 10)).mean(axis=1) for run in runs[variant]])
-            figures.band(
-                panel, 10 * np.arange(1, tens.shape[1] + 1), tens, mean, color=f"C{number}", label=variant
-            )
-            if variant in paper:
-                panel.axhline(paper[variant][column], color=f"C{number}", linestyle=":")
-    axes[0].set(xlabel="episode", ylabel="steps, mean of 10 episodes", yscale="log")
-    axes[0].yaxis.set_major_formatter("{x:g}")
-    axes[0].yaxis.set_minor_formatter("{x:g}")
-    axes[1].set(xlabel="episode", ylabel="states removed per episode")
-    axes[0].legend(frameon=False, title="dotted: the paper")
+def _style(version: str) -> dict[str, Any]:
+    return {"color": _COLOURS[version], "label": _LABELS.get(version, version)}
+
+
+def _learning(runs: Runs, kinds: list[str]) -> Figure:
+    """The paper's Fig. 2, for each kind of feature."""
+    figure, axes = figures.panels(len(kinds), size=(8.4 / len(kinds), _SIZE[1]), sharey=True)
+    for panel, features in zip(axes, kinds, strict=True):
+        for version in VERSIONS:
+            if own := runs.get(Variant(version, features)):
+                tens = np.array([np.reshape(run["curve"], (-1, 10)).mean(axis=1) for run in own])
+                figures.band(panel, 10 * np.arange(1, tens.shape[1] + 1), tens, mean, **_style(version))
+        for version, steps in PAPERS_STEPS.items():
+            panel.axhline(steps, color=_COLOURS[version], linestyle=":", label=f"{version}, in the paper")
+        panel.set(xlabel="episode", yscale="log")
+        panel.set_title(features.upper(), fontsize=10)
+        panel.minorticks_off()
+    ticks = [15, 25, 50, 100, 200, 400]
+    axes[0].set_yticks(ticks, map(str, ticks))
+    axes[0].set(ylabel="steps, mean of 10 episodes")
+    figures.legend_below(figure, 3)
     return figure
 
 
 def _noise(runs: Runs) -> Figure:
-    figure, (by_noise, by_offset) = figures.panels(2)
-    for version in ("new", "2014"):
-        groups = [own for name, own in runs.items() if name == version or name.startswith(f"{version}-noise")]
-        groups.sort(key=lambda own: own[0]["action_noise"])
-        value, low, high = np.array([mean([run["steps"] for run in own]) for own in groups]).T
-        percents = [100 * own[0]["action_noise"] for own in groups]
-        by_noise.errorbar(percents, value, (value - low, high - value), marker="o", capsize=3, label=version)
-    by_noise.set(xlabel="action noise, %", ylabel="steps after convergence", ylim=(0, None))
-    by_noise.legend(frameon=False)
-    for name in runs["new"][0]["offsets"]:
-        style = {"color": "C1" if "euclidean" in name else "C0", "linestyle": "-" if "turn" in name else "--"}
-        curves = [run["offsets"][name] for run in runs["new"]]
-        figures.band(by_offset, 100 * OFFSETS, curves, mean, label=name, **style)
-    by_offset.set(
-        xlabel="pose offset, % of one action", ylabel="distance / that of unrelated views", xscale="log"
-    )
-    by_offset.legend(frameon=False)
+    figure, (by_noise, by_offset) = figures.panels(2, size=_SIZE)
+    for shift, version in zip((-0.3, 0.3), BOTH, strict=True):
+        noises = sorted(noise for noise in {v.noise for v in runs} if Variant(version, noise=noise) in runs)
+        steps = [[run["steps"] for run in runs[Variant(version, noise=noise)]] for noise in noises]
+        percents = 100 * np.array(noises) + shift
+        by_noise.plot(percents, [np.mean(own) for own in steps], **_style(version))
+        for percent, own in zip(percents, steps, strict=True):
+            by_noise.scatter([percent] * len(own), own, 14, _COLOURS[version], alpha=0.6, linewidths=0)
+    by_noise.set(xlabel="action noise, %", ylabel="steps to the goal", xticks=[0, 10, 20, 30], ylim=(0, None))
+    by_noise.set_title("Means, and a dot for each seed", fontsize=10)
+    for distance, name, colour in (("intersection", "new distance", "C4"), ("euclidean", "Euclidean", "C5")):
+        for move, line in (("turn", "-"), ("forward", "--")):
+            curves = [run["offsets"][f"{distance} {move}"] for run in runs[Variant("new")]]
+            style = {"label": f"{name}, {move}", "color": colour, "linestyle": line}
+            figures.band(by_offset, 100 * OFFSETS, curves, mean, **style)
+    by_offset.set(xlabel="offset between two views, % of one action", xscale="log", ylim=(0, None))
+    by_offset.set(ylabel="distance ÷ that of unrelated views")
+    by_offset.xaxis.set_major_formatter("{x:g}")
+    by_offset.set_title("The two distances", fontsize=10)
+    figures.legend_below(figure, 3)
     return figure
 
 
-def _chains(runs: Runs) -> Figure:
-    figure, axes = figures.panels(2, size=(4.4, 4.2))
-    for panel, variant in zip(axes, ("new", "2014"), strict=True):
-        run = runs[variant][0]
-        panel.add_patch(Rectangle((1.05, 0), 0.35, 0.35, color="#84cc94"))
-        panel.add_patch(Rectangle((0.6, 0.6), 0.2, 0.2, color="0.2"))
-        panel.plot(*np.transpose(run["last_episode"])[:2], color="0.6", linewidth=1, zorder=1)
-        x, y, heading, action, value = np.reshape(run["chain"], (-1, 5)).T
-        for kind, label in enumerate(("forward", "left", "right")):
-            own = action == kind
-            length = 0.03 + 0.06 * np.sqrt(value[own] / value.max(initial=1))
-            arrows = (x[own], y[own], length * np.cos(heading[own]), length * np.sin(heading[own]))
-            panel.quiver(*arrows, color=f"C{kind}", scale=1, scale_units="xy", width=0.006, label=label)
-        panel.set(xlim=(0, 1.4), ylim=(0, 1.4), aspect="equal", title=f"{variant}: {len(x)} states")
-        panel.spines[:].set_visible(True)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    figure.suptitle(
-        "States where they were made, longer for higher values, over the last episode", fontsize=10
-    )
+def _chains(runs: Runs, features: str) -> Figure:
+    """The first seed's states. Both panels give the same value the same length."""
+    figure, axes = figures.panels(2, size=(4.2, 4.5))
+    shown = [runs[Variant(version, features)][0] for version in BOTH]
+    highest = max((state[-1] for run in shown for state in run["chain"]), default=1)
+    for panel, version, run in zip(axes, BOTH, shown, strict=True):
+        _chain(panel, run, highest)
+        name = _LABELS.get(version, version)
+        panel.set_title(f"{features.upper()}, {name}: {len(run['chain'])} states", fontsize=10)
+    figures.legend_below(figure, 5)
     return figure
+
+
+def _chain(panel: Any, run: Run, highest: float) -> None:
+    panel.add_patch(Rectangle((1.05, 0), 0.35, 0.35, color="#f3e9b5", label="goal"))
+    panel.add_patch(Rectangle((0.6, 0.6), 0.2, 0.2, color="0.2"))
+    panel.plot(*np.transpose(run["last_episode"])[:2], color="black", linewidth=0.8, label="last episode")
+    x, y, heading, action, value = np.reshape(run["chain"], (-1, 5)).T
+    length = 0.02 + 0.08 * np.sqrt(value / highest)
+    arrows = np.array([x, y, length * np.cos(heading), length * np.sin(heading)])
+    for kind, label in enumerate(("forward", "turn left", "turn right")):
+        style = {"color": f"C{kind}", "scale": 1, "scale_units": "xy", "width": 0.006}
+        panel.quiver(*arrows[:, action == kind], label=label, **style)
+    ticks = np.linspace(0, 1.4, 8)
+    panel.set(xlim=(0, 1.4), ylim=(0, 1.4), xticks=ticks, yticks=ticks, aspect="equal")
+    panel.set(xlabel="x, metres", ylabel="y, metres")
+    panel.spines[:].set_visible(True)

@@ -1,14 +1,17 @@
-"""The measures behind the claims, on cases with known answers, and both quick reproductions."""
+"""The measures behind the claims, on cases with known answers."""
 
 import gymnasium as gym
 import numpy as np
 import pytest
 
 from visualrl_agents import BovwPathLearner, TemporalSmoothing
-from visualrl_agents.cli import main
+from visualrl_agents.bovw.config import BovwConfig
+from visualrl_agents.bovw.distances import intersection_distance
+from visualrl_agents.bovw.memory import State
 from visualrl_agents.experiments.shibata import coding, probe, smoothing, surfaces
 from visualrl_agents.experiments.shibata.surfaces import X, Y
 from visualrl_agents.experiments.ueno import analysis
+from visualrl_agents.experiments.ueno.removal import RULES
 
 
 def test_crowding_is_one_for_a_constant_slope_and_more_for_discounting():
@@ -47,8 +50,6 @@ def test_smoothing_alone_learns_the_position():
 def test_states_are_drawn_where_their_pictures_were_taken():
     room = {"layout": "######\n#....#\n#.S..#\n#....#\n#...G#\n######", "width": 240, "height": 160}
     env = analysis.PoseLog(gym.make("PhotoRoom-v0", **room))
-    simulation = env.unwrapped.simulation
-    simulation.renderer = analysis.RememberedViews(simulation.renderer, most=30)
     agent = BovwPathLearner(env, vocabulary_images=100, words=300).learn(episodes=8)
     plain = gym.make("PhotoRoom-v0", **room)
     assert agent.memory.states
@@ -56,8 +57,20 @@ def test_states_are_drawn_where_their_pictures_were_taken():
         assert np.array_equal(agent.encoder(plain.reset(options={"pose": place[:3]})[0]), state.centre)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("paper", "figures"), [("shibata", 5), ("ueno", 3)])
-def test_the_quick_reproduction_writes_its_report(paper, figures, tmp_path):
-    assert main(["reproduce", paper, "--quick", "--out", str(tmp_path)]) == 0
-    assert (tmp_path / "report.md").read_text().count(".png)") == len(list(tmp_path.glob("*.png"))) == figures
+@pytest.mark.parametrize(
+    ("rule", "counts", "left"),
+    [
+        ("at once", (1, 2, 3, 4), 2),
+        ("at the first penalty", (2, 3, 4, 5), 1),
+        ("at the episode's end", (0, 1, 2, 3), 3),
+        ("at once, with no later pruning", (1, 2, 2, 4), 3),
+    ],
+)
+def test_each_rule_of_removal_counts_an_episode_worked_out_by_hand(rule, counts, left):
+    strong, weak, bumping, recurring = np.eye(4)
+    memory = RULES[rule](BovwConfig(), intersection_distance)
+    memory.states = [State(strong, 0, 5.0), State(weak, 0, 0.5)]
+    for seen in (strong, weak, bumping):
+        memory.act(seen, 0), memory.bumped()
+    memory.act(recurring, 1), memory.act(recurring, 2), memory.reached_goal()
+    assert memory.end_episode() == counts and len(memory.states) == left

@@ -1,0 +1,47 @@
+"""What a reproduction leaves in its folder: report.md, results.csv, and each figure as PNG and PDF."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from visualrl_agents.core.files import csv_bytes, write_file
+from visualrl_agents.studies import figures
+from visualrl_agents.studies.tables import Table
+
+Run = dict[str, Any]
+"""What was measured on one seed."""
+
+_QUICK = (
+    "**This is a quick run.** Its few, short runs only show that everything works, so it gives no verdicts. "
+    "Leave out `--quick` to reproduce the paper."
+)
+_SUMMARIES = (
+    "Figures are means over seeds. Five seeds or more give a 95% bootstrap interval, as [low, high], "
+    "and fewer give their range."
+)
+
+
+def write_report(
+    out: Path,
+    title: str,
+    quick: bool,
+    parts: Sequence[str | Table],
+    drawn: Mapping[str, Figure],
+    runs: Sequence[Run],
+) -> list[Table]:
+    """`parts` are paragraphs and tables, and the tables are returned. The CSV gets each run's scalars."""
+    columns = list({name: None for run in runs for name in run if np.isscalar(run[name])})
+    write_file(out / "results.csv", csv_bytes(columns, [[run.get(name) for name in columns] for run in runs]))
+    for name, figure in drawn.items():
+        figures.save(figure, out / f"{name}.png")
+    blocks = [
+        *([f"# {title}, a quick run", _QUICK] if quick else [f"# {title}, reproduced"]),
+        _SUMMARIES,
+        *(part if isinstance(part, str) else part.markdown().rstrip() for part in parts),
+        *(f"![{name}]({name}.png)\n[As PDF]({name}.pdf)" for name in drawn),
+    ]
+    write_file(out / "report.md", "\n\n".join(blocks) + "\n")
+    return [part for part in parts if isinstance(part, Table)]
