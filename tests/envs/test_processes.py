@@ -137,4 +137,4 @@ def test_memory_is_flat(name, settings):
 
 def test_photos_are_held_once_per_process():
     first, second = (gym.make("PhotoRoom-v0").unwrapped.simulation for _ in range(2))
-    assert first.renderer._atlas is second.renderer._atlas
+    assert first.renderer.painters[0].atlas is second.renderer.painters[0].atlas

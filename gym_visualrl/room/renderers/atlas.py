@@ -13,12 +13,12 @@ import functools
 
 import numpy as np
 
-from gym_visualrl.core.compiled import kernel, subroutine
+from gym_visualrl.core.compiled import kernel_in_place, subroutine
 from gym_visualrl.room.photos import PhotoSet
+from gym_visualrl.room.renderers.surfaces import shade_wall
 from gym_visualrl.room.scene import CEILING_COLOUR, FLOOR_COLOUR
 
 BACKGROUND = np.array([*CEILING_COLOUR, 0, *FLOOR_COLOUR, 0], np.uint8).view(np.uint64)[0]
-EVEN_BYTES = np.uint64(0x00FF00FF00FF00FF)
 
 
 @subroutine
@@ -28,16 +28,17 @@ def first_row(level: int) -> int:
 
 
 @functools.lru_cache(maxsize=4)
-def atlas_of(photos: PhotoSet) -> np.ndarray:
+def atlas_of(photos: PhotoSet, shaded: bool) -> np.ndarray:
+    """The atlas of these photos, as they are or as the shaded style hangs them."""
     pixels, size = photos.pixels(), photos.size
     finest = size.bit_length() - 2
     atlas = np.empty((len(pixels), 2 * size, size + finest), np.uint64)
     for photo, page in zip(pixels, atlas, strict=True):
-        _fill(photo, page, finest)
+        _fill(shade_wall(photo) if shaded else photo, page, finest)
     return atlas
 
 
-@kernel
+@kernel_in_place
 def _fill(photo: np.ndarray, page: np.ndarray, finest: int) -> None:
     size = len(photo)
     for x in range(size):

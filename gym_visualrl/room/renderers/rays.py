@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gym_visualrl.core.compiled import kernel, subroutine
-from gym_visualrl.room.scene import CELL, EAST, NORTH, OPEN, SOUTH, TAN_HALF_WIDTH, WEST
+from gym_visualrl.core.compiled import Record, subroutine
+from gym_visualrl.room.scene import CELL, EAST, NORTH, OPEN, SOUTH, WEST
 
 
 @subroutine
@@ -27,19 +27,16 @@ def _first_face(scene: np.ndarray, eye: complex, ray: complex) -> tuple[int, int
             return column, row, side
 
 
-@kernel
-def cast(
-    scene: np.ndarray, pose: np.ndarray, photo: np.ndarray, depth: np.ndarray, u: np.ndarray, du: np.ndarray
-) -> None:
-    """Find each column's photo, depth (in cells), place across the photo (0 to 1) and width on it.
+@subroutine
+def cast(scene: np.ndarray, pose: np.ndarray, tan_right: float, width: int, columns: Record) -> None:
+    """Fill in what each column shows: the first fields of `COLUMNS`.
 
     No wall is narrow enough to hide between two rays that meet the same face, so it is enough to cast
     the first and the last ray of each face.
     """
-    width = len(photo)
     eye = complex(pose[0] / CELL + 1, pose[1] / CELL + 1)
     ahead = complex(math.cos(pose[2]), math.sin(pose[2]))
-    per_column = ahead * complex(0, -2 * TAN_HALF_WIDTH / width)
+    per_column = ahead * complex(0, -2 * tan_right / width)
     leftmost = ahead - per_column * ((width - 1) / 2)
     first = 0
     while first < width:
@@ -62,11 +59,11 @@ def cast(
                 else:
                     hidden = middle
 
-        shown, spread = scene[column, row, side], left_edge.real * 2 * TAN_HALF_WIDTH / width
+        shown, spread = scene[column, row, side], left_edge.real * 2 * tan_right / width
         for x in range(np.uint32(first), np.uint32(last + 1)):
             inverse = 1 / (ray.real + change.real * x)
-            photo[x] = shown
-            depth[x] = left_edge.real * inverse
-            u[x] = left_edge.imag - left_edge.real * inverse * (ray.imag + change.imag * x)
-            du[x] = spread * inverse * inverse
+            columns.photo[x], columns.side[x] = shown, side
+            columns.depth[x] = left_edge.real * inverse
+            columns.u[x] = left_edge.imag - left_edge.real * inverse * (ray.imag + change.imag * x)
+            columns.du[x] = spread * inverse * inverse
         first = last + 1

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from gym_visualrl.room.renderers.columns import COLUMNS
 from gym_visualrl.room.renderers.rays import cast
 from gym_visualrl.room.scene import CEILING_COLOUR, FLOOR_COLOUR
 from tests.helpers import assert_same, random_actions, roll
@@ -52,8 +53,9 @@ def test_the_renderers_agree_on_changing_scenes_and_on_depth(name, options):
 def test_rays_match_the_reference(seed, width):
     env = gym.make("PhotoFourRooms-v0", random_start=True)
     pose, scene = env.reset(seed=seed)[1]["pose"], env.unwrapped.simulation.scenes[0]
-    photo, (depth, u, du) = np.empty(width, np.int32), np.empty((3, width), np.float32)
-    cast(scene, pose, photo, depth, u, du)
+    columns = np.recarray(1, COLUMNS)[0]
+    cast(scene, pose, 1.0, width, columns)
+    photo, depth, u = columns.photo[:width], columns.depth[:width], columns.u[:width]
     np.testing.assert_allclose([depth * 0.2, photo, u], reference.columns(scene, pose, width), atol=1e-5)
 
 
@@ -120,7 +122,7 @@ def test_pybullet_envs_do_not_disturb_each_other():
 
 
 def test_pybullet_built_without_numpy_gives_the_same_frames(monkeypatch):
-    from gym_visualrl.room.renderers.bullet import pybullet
+    from gym_visualrl.room.renderers.bullet_client import pybullet
 
     expected, real = random_views(1, renderer="pybullet", depth=True), pybullet.getCameraImage
 
