@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from visualrl_agents import agent_class
-from visualrl_agents.baselines.pictures import shrink
+from visualrl_agents.baselines.senses import shrink
+from visualrl_agents.core.history import Budget
 from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
 
 
@@ -12,7 +13,7 @@ from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
 def test_shrinking_averages_over_areas(width, height):
     picture, _ = gym.make("PhotoRoom-v0", width=width, height=height, depth=True).reset(seed=0)
     plain = cv2.resize(picture, (32, 24), interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
-    assert np.abs(shrink(picture, (32, 24)) - plain.astype(int)).mean() < 1
+    assert np.abs(shrink(picture[None, None], (32, 24))[0] - plain.astype(int)).max() <= 1
 
 
 @pytest.mark.parametrize(
@@ -26,7 +27,8 @@ def test_shrinking_averages_over_areas(width, height):
 def test_schedules_stretch_over_a_long_budget(budget, settings, half_lives):
     env = gym.make("PhotoFourRooms-v0", max_episode_steps=65)
     agent = agent_class("a2c")(env, n_envs=1, n_steps=64, learning_rate=1e-3, ent_coef=0.1, **settings)
-    model = agent.learn(budget, episodes=1).model
+    agent.learn_until(Budget(budget), at_rest=agent.stop)
+    model = agent.model
     rate = model.policy.optimizer.param_groups[0]["lr"]
     assert (rate / 1e-3, model.ent_coef / 0.1) == pytest.approx(0.5 ** (64 / np.array(half_lives)), rel=1e-9)
 

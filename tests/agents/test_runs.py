@@ -47,8 +47,8 @@ def test_stored_runs_still_open_and_succeed(folder):
     ("name", "added"),
     [
         ("temporal-smoothing", {"averaging": 0}),
-        ("sac", {"action_noise": 0}),
-        ("a2c", {"use_sde": False, "log_std_init": 0}),
+        ("sac", {"action_noise": 0, "encoder": "mlp"}),
+        ("a2c", {"use_sde": False, "log_std_init": 0, "encoder": "mlp", "sde_sample_freq": -1}),
     ],
 )
 def test_format_1_keeps_its_settings_and_trains_on(name, added, tmp_path):
@@ -67,7 +67,7 @@ def test_a_run_is_overwritten_only_on_request(run):
         other.save(run)
     assert contents(run) == before
     other.save(run, overwrite=True)
-    assert load(run).seed == 1 and len(contents(run)) == 4 and contents(run)["notes.txt"] == b"mine"
+    assert load(run).seed == 1 and len(contents(run)) == 5 and contents(run)["notes.txt"] == b"mine"
 
 
 @pytest.mark.parametrize("call", ["fsync", "replace"])

@@ -1,6 +1,6 @@
 """Hyperparameters of the baselines. Fields without a note are passed to SB3 under the same name."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -12,12 +12,14 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class BaselineConfig(Config):
     n_envs: int = Field(16, ge=1, le=4096)
     """Environments stepped side by side."""
+    encoder: Literal["cnn", "mlp"] = "mlp"
+    """The default is "cnn" wherever observations hold pictures. "mlp" takes every value as it is."""
     picture_size: tuple[Annotated[int, Field(ge=16)], Annotated[int, Field(ge=16)]] = (32, 24)
     """Width and height to which the agent scales its pictures."""
     net_arch: tuple[PositiveInt, ...] = (64, 64)
     """Hidden layers after the picture encoder, if any."""
     sample_actions: bool = False
-    """Evaluate with actions drawn as in training. A greedy policy can push at a wall for ever."""
+    """Given its state, `predict` draws actions as in training. The best alone can stick at a wall."""
     learning_rate: PositiveFloat = 1e-3
     gamma: Share = 0.97
 
@@ -36,6 +38,8 @@ class OnPolicyConfig(BaselineConfig):
     normalize_advantage: bool = True
     use_sde: bool = False
     """State-dependent exploration, which holds a course where plain noise jitters. For Box actions."""
+    sde_sample_freq: int = Field(-1, ge=-1)
+    """Steps after which that noise is drawn anew. -1 keeps it for a rollout."""
     log_std_init: float = Field(0.0, ge=-20, le=5)
 
 
@@ -69,5 +73,5 @@ class DqnConfig(OffPolicyConfig):
     exploration_final_eps: Share = 0.05
 
 
-PICTURE_PRESET: dict[str, Any] = {"net_arch": (), "sample_actions": True}
+PICTURE_PRESET: dict[str, Any] = {"encoder": "cnn", "net_arch": (), "sample_actions": True}
 """What every baseline changes when it sees pictures."""

@@ -14,31 +14,28 @@ from visualrl_agents.bovw.following import Follower
 from visualrl_agents.bovw.memory import Memory, State
 from visualrl_agents.bovw.random_walk import RandomWalk
 from visualrl_agents.bovw.vocabulary import Encoder, Vocabulary, learn_vocabulary
-from visualrl_agents.core.agent import Actor, Arrays, Config, OnlineAgent, is_success, require_camera_task
+from visualrl_agents.core.agent import Arrays, Budget, Config, Policy
+from visualrl_agents.core.online import OnlineAgent, ended_with_reward, require_camera_task
+
+__all__ = ["BovwPathLearner", "BovwPathLearner2014"]
 
 
-class _PathActor(Actor):
-    """Evaluates with fine control if the agent trained with it, unless `fine_control` says otherwise."""
+class _FinePlayer:
+    """An agent's `predict`, with each action's stop chosen by fine control. The state numbers the rows."""
 
-    agent: "BovwPathLearner"
+    def __init__(self, agent: "BovwPathLearner", envs: Sequence[gym.Env]) -> None:
+        self._agent, self._followers = agent, [agent.follower(env) for env in envs]
+        self.extra_frames = np.zeros(len(envs), int)
 
-    def __init__(
-        self,
-        agent: "BovwPathLearner",
-        envs: Sequence[gym.Env],
-        rng: np.random.Generator,
-        fine_control: bool | None = None,
-    ) -> None:
-        super().__init__(agent, envs, rng)
-        wanted = agent.config.fine_control if fine_control is None else fine_control
-        self._followers = [agent.follower(env) if wanted else None for env in envs]
-
-    def act(self, playing: list[int], observations: list[np.ndarray]) -> Sequence[Any]:
-        actions = self.agent.choose(observations, self.rng, deterministic=True)
-        for index, observation, action in zip(playing, observations, actions, strict=True):
-            if (follower := self._followers[index]) and self.agent.encoder:
-                self.extra_frames[index] += follower.steer(self.agent.encoder(observation), action)
-        return actions
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        actions, _ = self._agent.predict(observation)
+        slots = np.arange(len(actions)) if state is None else state
+        for slot, picture, action in zip(slots, observation, actions, strict=True):
+            if (follower := self._followers[slot]) and self._agent.encoder:
+                self.extra_frames[slot] += follower.steer(self._agent.encoder(picture), action)
+        return actions, slots
 
 
 class BovwPathLearner(OnlineAgent[BovwConfig]):
@@ -46,7 +43,7 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
 
     name = "bovw-path"
     config_type: ClassVar[type[Config]] = BovwConfig
-    actor_type = _PathActor
+    plays_single_envs = True
 
     def _build(self) -> None:
         config = self.config
@@ -70,8 +67,28 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
         self.removals: list[int] = []
         """States removed in each episode."""
 
-    def default_budget(self) -> tuple[int | None, int | None]:
-        return None, 150
+    def default_budget(self) -> Budget:
+        return Budget(episodes=150)
+
+    @property
+    def help(self) -> str:
+        return "fine control" if self.config.fine_control else ""
+
+    @property
+    def fewest_steps(self) -> int:
+        return self.config.vocabulary_images
+
+    @property
+    def has_learned(self) -> bool:
+        return self.encoder is not None
+
+    def ways_to_play(self) -> dict[str, dict[str, Any]]:
+        return {"fine control off": {"fine_control": False}} if self.config.fine_control else {}
+
+    def player(self, envs: Any, seed: int, fine_control: bool | None = None) -> Policy:
+        """It has fine control if it trained with it, unless `fine_control` says otherwise."""
+        plain: Any = super().player(envs, seed)
+        return _FinePlayer(plain, envs) if fine_control or (fine_control is None and self.help) else plain
 
     def _distance(self, histogram: np.ndarray, others: np.ndarray) -> np.ndarray:
         if self.config.distance == "intersection" or self.encoder is None:
@@ -87,18 +104,20 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
             return None
         return Follower(FineControl(env), self.encoder, self._distance, self.config.near, self.path)
 
-    def choose(self, observations: list[np.ndarray], rng: np.random.Generator, deterministic: bool) -> Any:
-        states = [self.encoder and self.memory.match(self.encoder(picture)) for picture in observations]
-        return [state.action if state else self._random_action(rng) for state in states]
+    def _act(
+        self, observations: np.ndarray, state: Any, episode_start: np.ndarray, deterministic: bool
+    ) -> Any:
+        matches = [self.encoder and self.memory.match(self.encoder(picture)) for picture in observations]
+        return [match.action if match else self._random_action(self._predict_rng) for match in matches], None
 
     def _start(self, observation: np.ndarray) -> int:
         self.memory.begin_episode()
         self._walk.begin_episode()
         self._inputs: list[np.ndarray | None] = []
         self._follower = self.follower(self.env) if self.config.fine_control else None
-        return self._act(observation)
+        return self._choose(observation)
 
-    def _act(self, observation: np.ndarray) -> int:
+    def _choose(self, observation: np.ndarray) -> int:
         action = self._random_action(self._rng)
         if self.encoder is None:
             self._walk.add(self._features(observation, self.config.most_features), action)
@@ -115,11 +134,11 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
         if reward < 0:
             (self.memory if self.encoder else self._walk).bumped()
         if not (terminated or truncated):
-            return self._act(observation)
-        if is_success(reward, terminated) and self.encoder:
+            return self._choose(observation)
+        if ended_with_reward(reward, terminated) and self.encoder:
             self.memory.reached_goal()
             self.path = [*self._inputs, self.encoder(observation)]
-        elif is_success(reward, terminated):
+        elif ended_with_reward(reward, terminated):
             self._walk.reached_goal(len(self.history.episodes) + 1)
             if self._walk.is_done:
                 self._begin_refining()

@@ -10,6 +10,7 @@ from gym_visualrl.core.screen import load_pygame
 KEYS = "arrows or WASD drive, R restarts, Esc quits"
 _STEPS_PER_SECOND = 15
 _ZOOM = 2
+_OUTCOMES: dict[Any, str] = {True: "success", False: "failure"}
 
 
 def play(env: gym.Env, seed: int | None = None) -> None:
@@ -22,15 +23,18 @@ def play(env: gym.Env, seed: int | None = None) -> None:
         **dict.fromkeys((pygame.K_RIGHT, pygame.K_d), 1),
     }
     discrete = isinstance(env.action_space, gym.spaces.Discrete)
+    has_wheels = "wheel_gains" in env.get_wrapper_attr("settings")
     env.reset(seed=seed)
     pygame.display.init()
     window = pygame.display.set_mode(_surface(pygame, env).get_size())
     pygame.key.set_repeat(250, 150)
-    clock, steps, status = pygame.time.Clock(), 0, KEYS
+    clock, steps, total, status = pygame.time.Clock(), 0, 0.0, KEYS
     try:
         while True:
             window.blit(_surface(pygame, env), (0, 0))
-            pygame.display.set_caption(f"{env.spec and env.spec.id}, step {steps}: {status}")
+            pygame.display.set_caption(
+                f"{env.spec and env.spec.id}, step {steps}, return {total:g}: {status}"
+            )
             pygame.display.flip()
             clock.tick(_STEPS_PER_SECOND)
 
@@ -40,7 +44,7 @@ def play(env: gym.Env, seed: int | None = None) -> None:
                 return
             if pygame.K_r in tapped:
                 env.reset()
-                steps, status = 0, KEYS
+                steps, total, status = 0, 0.0, KEYS
             if discrete:
                 choices = {1j: 0, -1: 1, 1: 2}
                 actions: list[Any] = [
@@ -49,13 +53,15 @@ def play(env: gym.Env, seed: int | None = None) -> None:
             else:
                 held = pygame.key.get_pressed()
                 push = sum({way for key, way in directions.items() if held[key] or key in tapped})
-                actions = [np.clip([push.imag + push.real, push.imag - push.real], -1, 1)] if push else []
+                ahead, right = push.imag, push.real
+                command = [ahead + right, ahead - right] if has_wheels else [ahead, -right]
+                actions = [np.clip(command, -1, 1)] if push else []
             for action in actions:
                 if status == KEYS:
-                    _, _, terminated, truncated, info = env.step(action)
-                    steps += 1
+                    _, reward, terminated, truncated, info = env.step(action)
+                    steps, total = steps + 1, total + float(reward)
                     if terminated or truncated:
-                        status = f"{'success' if info['is_success'] else 'failure'}; R restarts"
+                        status = f"{_OUTCOMES.get(info.get('is_success'), f'return {total:g}')}; R restarts"
                         print(f"{status.partition(';')[0]} after {steps} steps", flush=True)
     finally:
         pygame.display.quit()

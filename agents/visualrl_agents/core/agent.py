@@ -1,19 +1,34 @@
-"""What every agent offers: `learn`, `predict` and `save`, in the shape of Stable-Baselines3."""
+"""What every agent here offers: `learn`, `predict` and `save`, in the shape of Stable-Baselines3."""
 
 import abc
+import copy
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 import gymnasium as gym
 import numpy as np
 import pydantic
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.simulation import Observation, take
-from visualrl_agents.core.history import Episode, History
+from visualrl_agents.core import folders, spaces, wrappers
+from visualrl_agents.core.copies import bookmark
+from visualrl_agents.core.environments import describe_env
+from visualrl_agents.core.history import Budget, Episode, History
+from visualrl_agents.core.spaces import Batch
+from visualrl_agents.core.trees import Arrays
 
-Arrays = dict[str, np.ndarray]
+__all__ = ["Agent", "Arrays", "Budget", "Config", "Diverged", "IdleSettings", "Policy", "read_budget"]
+
+
+class Policy(Protocol):
+    """Anything that acts as a Stable-Baselines3 model does."""
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Any, Any]:
+        """Actions for a batch of observations, and the state to hand back on the next step."""
 
 
 class Config(pydantic.BaseModel):
@@ -24,42 +39,46 @@ class Config(pydantic.BaseModel):
     )
 
 
+class Diverged(ValueError):
+    """Training has made numbers that are not finite."""
+
+    def __init__(self, message: str = "training diverged: lower the learning rate") -> None:
+        super().__init__(message)
+
+
+class IdleSettings(ValueError):
+    """Settings were given that do nothing on this environment. `names` lists them."""
+
+    names: list[str]
+
+
 ConfigType = TypeVar("ConfigType", bound=Config)
 AnyAgent = TypeVar("AnyAgent", bound="Agent")
 
 
-class Actor:
-    """Plays one episode in each of `envs`, side by side, without learning."""
-
-    def __init__(self, agent: "Agent", envs: Sequence[gym.Env], rng: np.random.Generator) -> None:
-        self.agent, self.envs, self.rng = agent, envs, rng
-        self.extra_frames = np.zeros(len(envs), int)
-        """Pictures looked at in each episode besides its observations."""
-
-    def act(self, playing: list[int], observations: list[Observation]) -> Sequence[Any]:
-        """Actions for the environments numbered `playing`."""
-        return self.agent.choose(observations, self.rng, deterministic=True)
-
-
 class Agent(abc.ABC, Generic[ConfigType]):
-    name: ClassVar[str]
+    """A learner on `env`, an environment or its id. `settings` are fields of its `config`."""
+
+    name: str
     config_type: ClassVar[type[Config]]
-    actor_type: ClassVar[type[Actor]] = Actor
+    learns = True
+    """False for an agent that is the same after any training, and so suits any environment."""
+    acts_row_by_row = True
+    """Whether its state is a batch, and any rows of that can be given without the others."""
+    can_be_saved = True
+    plays_single_envs = False
+    """Whether `player` needs single environments, where a native batch would be quicker."""
 
     def __init__(self, env: gym.Env | str, seed: int = 0, **settings: Any) -> None:
-        """`settings` are fields of the agent's config."""
         self.env = gym.make(env) if isinstance(env, str) else env
         if not isinstance(self.env, gym.Env):
             raise ValueError(f"{self.name} takes one environment from gym.make, not a {type(env).__name__}")
         self.seed = checks.whole_number("seed", seed, 0, 2**32 - 1)
-        try:
-            self.config = cast(ConfigType, self.config_type(**self._presets() | settings))
-        except pydantic.ValidationError as error:
-            problems = [f"{'.'.join(map(str, e['loc']))}: {_complaint(e)}" for e in error.errors()]
-            raise ValueError(f"bad settings for {self.name}: {'; '.join(problems)}") from None
+        self.config = self._read_settings(settings)
         self.history = History()
         # Predictions have a stream of their own, so that watching an agent does not change its training.
         self._rng, self._predict_rng = np.random.default_rng(self.seed).spawn(2)
+        self._bookmark: bytes | None = None
         self._build()
 
     def learn(
@@ -67,147 +86,175 @@ class Agent(abc.ABC, Generic[ConfigType]):
         total_timesteps: int | None = None,
         *,
         episodes: int | None = None,
+        minutes: float | None = None,
         callback: Callable[[Episode], None] | None = None,
     ) -> AnyAgent:
-        """Train for this many more steps or episodes, whichever ends first, or for the default budget."""
-        for name, value in (("total_timesteps", total_timesteps), ("episodes", episodes)):
-            if value is not None:
-                checks.number(name, value, 0, 1e15)
-        if total_timesteps is None and episodes is None:
-            total_timesteps, episodes = self.default_budget()
-        self.history.start(total_timesteps, episodes, callback)
-        try:
-            self._train()
-        finally:
-            self.history.tick()
+        """Train for this many more env steps, episodes or minutes, or else for the default budget.
+
+        Many short calls train as one long call does. `callback` is shown every episode, off the clock.
+        """
+        budget = read_budget(total_timesteps, episodes, minutes) or self.default_budget()
+        self.learn_until(self.history.plan_for(budget), callback and self._showing(callback))
         return self
 
+    def learn_until(self, plan: Budget, at_rest: Callable[[], None] | None = None) -> None:
+        """Train until the totals of all training reach `plan`, calling `at_rest` whenever it can be saved."""
+        if self._bookmark is not None and self._bookmark != bookmark(self.env):
+            self._abandon_episode()
+        self.history.start(plan, at_rest)
+        self._bookmark = b""  # It matches nothing, so that an episode broken off by an error is abandoned.
+        try:
+            if not self.history.spent:
+                self._train()
+        finally:
+            self.history.tick()
+        self._bookmark = bookmark(self.env)
+
     def stop(self) -> None:
-        """End `learn` after the present step. Safe in a callback or a signal handler."""
-        self.history.step_limit = 0
+        """End `learn` as soon as the agent's state is whole. Safe in a callback or a signal handler."""
+        self.history.stop()
 
     def predict(
-        self,
-        observation: Observation,
-        state: Any = None,
-        episode_start: Any = None,
-        deterministic: bool = True,
-    ) -> tuple[np.ndarray, None]:
-        """The action for one observation, or the actions for a batch."""
-        single, batch = self._as_batch(observation)
-        actions = np.asarray(self.choose(batch, self._predict_rng, deterministic))
-        return actions[0] if single else actions, None
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[np.ndarray, Any]:
+        """The action for one observation or the actions for a batch, and the state for the next call.
+
+        `state` is the agent's memory of the episode. It is cleared where `episode_start` is true, and None
+        starts every episode. With `deterministic=False` the agent explores as it does in training.
+        """
+        batch, single = spaces.as_batch(observation, self.env.observation_space)
+        count = spaces.batch_size(batch)
+        starts = np.zeros(count, bool) if episode_start is None else np.asarray(episode_start, bool).ravel()
+        if len(starts) != count:
+            raise ValueError(f"episode_start must have {count} entries, not {len(starts)}")
+        if self.acts_row_by_row and state is not None and spaces.batch_size(state) != count:
+            raise ValueError(f"this state is not of {count} episodes: pass None to start new ones")
+        actions, state = self._act(batch, state, starts, deterministic)
+        actions = np.asarray(actions) if isinstance(actions, list) else actions
+        return (spaces.rows(actions, 0) if single else actions), state
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write a run folder that `visualrl_agents.load` opens."""
-        from visualrl_agents.core import runs
+        """Write a run folder that `visualrl_agents.load` opens. A run that is there needs `overwrite`."""
+        with folders.claim(Path(folder), overwrite):
+            folders.write_run(Path(folder), *self.snapshot(), self.history)
 
-        runs.save(self, folder, overwrite)
+    def snapshot(self) -> tuple[dict[str, Any], Arrays]:
+        """The description and the arrays that a run folder holds."""
+        learned = self.get_arrays()
+        if not all(np.isfinite(array).all() for array in learned.values() if array.dtype.kind == "f"):
+            raise Diverged
+        parts = {"agent": learned, "wrappers": wrappers.get_statistics(self.env)}
+        description = {
+            "agent": self.name,
+            "seed": self.seed,
+            "settings": self.config.model_dump(),
+            **describe_env(self.env),
+            "random_state": self._rng.bit_generator.state,
+        }
+        return description, {f"{part}/{name}": a for part, own in parts.items() for name, a in own.items()}
 
-    def _as_batch(self, observation: Observation) -> tuple[bool, list[Observation]]:
-        space = self.env.observation_space
-        if isinstance(space, gym.spaces.Dict):
-            if not isinstance(observation, dict) or observation.keys() != space.keys():
-                raise ValueError(f"an observation must be a dict of {', '.join(space.keys())}")
-            batch: Any = {key: _stacked(observation[key], space[key]) for key in space}
-            key = next(iter(batch))
-            count, single = len(batch[key]), np.shape(observation[key]) == space[key].shape
-        else:
-            batch = _stacked(observation, space)
-            count, single = len(batch), np.shape(observation) == space.shape
-        return single, [take(batch, index) for index in range(count)]
+    def player(self, envs: Sequence[gym.Env] | gym.vector.VectorEnv, seed: int) -> Policy:
+        """This agent as it is scored in `envs`: with a random stream that depends on `seed` alone."""
+        player = copy.copy(self)
+        player._predict_rng = np.random.default_rng([self.seed, seed])
+        return player
+
+    def ways_to_play(self) -> dict[str, dict[str, Any]]:
+        """Further ways in which a comparison scores it: a label, and the options of `player`."""
+        return {}
+
+    @property
+    def help(self) -> str:
+        """What it gets beyond observations, rewards and end flags. Tables show this beside its score."""
+        return ""
+
+    @property
+    def fewest_steps(self) -> int:
+        """The env steps that it needs before it learns anything."""
+        return 1
+
+    @property
+    def has_learned(self) -> bool:
+        """Whether training has come as far as its first update."""
+        return self.history.env_steps >= self.fewest_steps
+
+    def _showing(self, callback: Callable[[Episode], None]) -> Callable[[], None]:
+        episodes = self.history.episodes
+        shown = len(episodes)
+
+        def show_new_episodes() -> None:
+            nonlocal shown
+            new, shown, before = episodes[shown:], len(episodes), bookmark(self.env)
+            for episode in new:
+                callback(episode)
+            if bookmark(self.env) != before:
+                self._abandon_episode()
+
+        return show_new_episodes
+
+    def _read_settings(self, settings: dict[str, Any]) -> ConfigType:
+        presets = self._presets()
+        try:
+            config = self.config_type(**presets | settings)
+        except pydantic.ValidationError as error:
+            problems = [f"{'.'.join(map(str, e['loc']))}: {_complaint(e)}" for e in error.errors()]
+            raise ValueError(f"bad settings for {self.name}: {'; '.join(problems)}") from None
+        given, defaults = config.model_dump(), self.config_type(**presets).model_dump()
+        if idle := [name for name in self._idle_settings() if given[name] != defaults[name]]:
+            refusal = IdleSettings(
+                f"{' and '.join(idle)} would do nothing for {self.name} on this environment"
+            )
+            refusal.names = idle
+            raise refusal
+        return cast(ConfigType, config)
 
     def _presets(self) -> dict[str, Any]:
         """Defaults that depend on the environment."""
         return {}
+
+    def _idle_settings(self) -> list[str]:
+        """Settings that have no effect on this environment."""
+        return []
+
+    def _abandon_episode(self) -> None:
+        """Someone else has used `env` since the last `learn`, so an episode in it cannot go on."""
 
     @abc.abstractmethod
     def _build(self) -> None:
         """Check that the environment suits the agent, and set up the untrained agent."""
 
     @abc.abstractmethod
-    def default_budget(self) -> tuple[int | None, int | None]:
-        """Steps and episodes."""
+    def default_budget(self) -> Budget:
+        """How long it trains unless told."""
 
     @abc.abstractmethod
     def _train(self) -> None:
-        """Train until `history.spent`."""
+        """Train until `history.spent`, and call `history.rest` every second or so."""
 
     @abc.abstractmethod
-    def choose(self, observations: list[Observation], rng: np.random.Generator, deterministic: bool) -> Any:
-        """An action for each observation, without learning."""
+    def _act(
+        self, observations: Batch, state: Any, episode_start: np.ndarray, deterministic: bool
+    ) -> tuple[Any, Any]:
+        """`predict` for a checked batch."""
 
     @abc.abstractmethod
     def get_arrays(self) -> Arrays:
-        """All that has been learned."""
+        """All that it has learned, and all that it needs to train on."""
 
     @abc.abstractmethod
-    def set_arrays(self, arrays: Arrays) -> None: ...
+    def set_arrays(self, arrays: Arrays) -> None:
+        """Take up what `get_arrays` gave."""
 
 
-class OnlineAgent(Agent[ConfigType]):
-    """An agent that learns from one step at a time, through `_start` and `_respond`."""
-
-    _env_is_seeded = False
-
-    def _train(self) -> None:
-        history, step, respond = self.history, self.env.step, self._respond
-        while not history.spent:
-            # The episode count enters the seed so that a loaded agent does not replay its first episodes.
-            seed = None if self._env_is_seeded else int(self._rng.integers(2**62)) + len(history.episodes)
-            self._env_is_seeded = True
-            action = self._start(self.env.reset(seed=seed, options=self._reset_options())[0])
-            history.frames += 1
-            steps, total = 0, 0.0
-            while history.env_steps < history.step_limit:
-                observation, reward, terminated, truncated, _ = step(action)
-                reward = float(reward)
-                action = respond(observation, reward, terminated, truncated)
-                steps, total = steps + 1, total + reward
-                history.env_steps += 1
-                history.frames += 1
-                if terminated or truncated:
-                    history.add_episode(steps, total, is_success(reward, terminated))
-                    break
-
-    def _reset_options(self) -> dict[str, Any] | None:
+def read_budget(steps: float | None, episodes: float | None, minutes: float | None) -> Budget | None:
+    """A user's budget, checked. None if they gave none."""
+    if steps is None and episodes is None and minutes is None:
         return None
-
-    @abc.abstractmethod
-    def _start(self, observation: Observation) -> Any:
-        """Begin an episode and return its first action."""
-
-    @abc.abstractmethod
-    def _respond(self, observation: Observation, reward: float, terminated: bool, truncated: bool) -> Any:
-        """Learn from a step and return the next action, which is ignored if the episode has ended."""
-
-
-def is_success(last_reward: float, terminated: bool) -> bool:
-    """An episode succeeds if it terminates with a reward."""
-    return bool(terminated and last_reward > 0)
-
-
-def require_camera_task(agent: Agent) -> tuple[tuple[int, ...], int]:
-    """The frames' shape and the number of actions, or an error if the environment has other spaces."""
-    frames, actions = agent.env.observation_space, agent.env.action_space
-    if not (
-        isinstance(frames, gym.spaces.Box)
-        and frames.dtype == np.uint8
-        and frames.shape[2:] in ((3,), (4,))
-        and isinstance(actions, gym.spaces.Discrete)
-        and actions.start == 0
-    ):
-        raise ValueError(f"{agent.name} needs one picture a step and discrete actions, as in PhotoRoomHD-v0")
-    return frames.shape, int(actions.n)
-
-
-def _stacked(observation: Any, space: gym.Space) -> np.ndarray:
-    array, shape = np.asarray(observation), space.shape or ()
-    if shape not in (array.shape, array.shape[1:]):
-        raise ValueError(f"an observation must have shape {shape}, or be a batch of such, not {array.shape}")
-    if array.dtype.kind == "f" and (space.dtype == np.uint8 or not np.isfinite(array).all()):
-        raise ValueError(f"an observation must hold finite {space.dtype} values")
-    return np.ascontiguousarray(array, space.dtype).reshape(-1, *shape)
+    return Budget(
+        None if steps is None else int(checks.number("the budget in steps", steps, 0, 1e15)),
+        None if episodes is None else int(checks.number("episodes", episodes, 0, 1e15)),
+        None if minutes is None else 60 * checks.number("minutes", minutes, 0, 1e9),
+    )
 
 
 def _complaint(error: Any) -> str:

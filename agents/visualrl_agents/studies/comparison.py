@@ -1,125 +1,214 @@
 """Agents against each other on one environment: the same observations, evaluation and starts."""
 
+import contextlib
 import functools
-import hashlib
-import sys
-from collections.abc import Mapping, Sequence
+import itertools
+import json
+import os
+import pkgutil
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from threadpoolctl import threadpool_limits
 
-from visualrl_agents.core import runs
-from visualrl_agents.core.files import write_files
-from visualrl_agents.core.history import Episode
-from visualrl_agents.core.registry import agent_class
-from visualrl_agents.experiments.evaluation import evaluate
-from visualrl_agents.experiments.recording import record
-from visualrl_agents.studies.jobs import run_jobs
-from visualrl_agents.studies.report import Comparison
-from visualrl_agents.studies.training import tensorboard_log
+from gym_visualrl.core import checks
+from visualrl_agents.core import folders, wrappers
+from visualrl_agents.core.agent import Agent, read_budget
+from visualrl_agents.core.environments import describe_env, make_env
+from visualrl_agents.core.files import json_bytes, only_writer, safe_name
+from visualrl_agents.core.history import History
+from visualrl_agents.core.registry import agent_class, find_class, name_of
+from visualrl_agents.experiments.arenas import env_for
+from visualrl_agents.experiments.evaluation import MAX_EPISODES
+from visualrl_agents.experiments.splits import changed, scoring_envs
+from visualrl_agents.studies.board import Board
+from visualrl_agents.studies.jobs import Job, require_same, run_batch, stored_results
+from visualrl_agents.studies.outputs import require_replaceable
+from visualrl_agents.studies.report import REPORT_FILES, Comparison
+from visualrl_agents.studies.tables import as_text
+from visualrl_agents.studies.training import require_trainable
+from visualrl_agents.studies.trial import Trial, packed
+from visualrl_agents.studies.users_code import code_checksum
 
-CURVE_EPISODES, CURVE_TIME_LIMIT = 10, 150
-CURVE_GROWTH = 1.5
-"""A point of the learning curve is taken whenever the env steps have grown by this factor."""
+__all__ = ["compare"]
+
+MAX_RUNS = 10_000
+AgentName = str | type
 
 
 def compare(
-    env: str,
-    agents: Sequence[str] | Mapping[str, dict[str, Any]],
-    out: Path | str,
+    env: gym.Env | str,
+    agents: Sequence[AgentName] | Mapping[Any, dict[str, Any]],
+    out: str | os.PathLike[str],
     seeds: int = 3,
     *,
     env_kwargs: dict[str, Any] | None = None,
     steps: int | None = None,
     episodes: int | None = None,
+    minutes: float | None = None,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    eval_on: Sequence[Mapping[str, Any]] = (),
     eval_episodes: int = 100,
-    tensorboard: Path | None = None,
+    tensorboard: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Comparison:
-    """Train `agents` (names, or names with settings) on seeds 0, 1, ... and write a report into `out`."""
-    out, made = Path(out), gym.make(env, **(env_kwargs or {}))
-    description = runs.describe_env(made)
-    if description is None or description["max_episode_steps"] is None:
-        raise ValueError(f"{env} needs a time limit, and settings that suit JSON")
-    photos = _own_photos(made)
-    shared = {
-        "env": description | {"id": env},
-        "photo_checksum": hashlib.sha256(b"".join(photos.values())).hexdigest()[:16],
-        "eval_episodes": eval_episodes,
-    }
-    tasks = {}
-    for name in agents:
-        # Building each agent here refuses a bad setting before any run has started.
-        agent = agent_class(name)(made, **(agents[name] if isinstance(agents, Mapping) else {}))
-        own = agent.default_budget()
-        budget = (steps, episodes) if (steps or episodes) and any(own) else own
-        for seed in range(seeds):
-            task = {"name": name, "seed": seed, "settings": agent.config.model_dump(), "budget": budget}
-            tasks[f"{name}/seed-{seed}"] = shared | task
-    made.close()
+    """Train and score agents on several seeds, and write a report. Call it again to resume, or to add more.
 
-    results, failures = run_jobs(functools.partial(_run, photos=photos), tasks, out / "runs", jobs, scheduler)
-    for name in results if tensorboard else ():
-        with tensorboard_log(tensorboard and tensorboard / name) as log:
-            for episode in runs.load(out / "runs" / name).history.episodes:
-                log(episode)
-    comparison = Comparison(env, env_kwargs or {}, list(results.values()), failures)
-    comparison.write(out)
+    Args:
+        env: An id, or an environment with any wrappers, of which each run gets a copy.
+        agents: Names, `"module:Class"` or classes; or a dict from those to their settings.
+        out: The folder for the runs and the report.
+        seeds: Each agent trains on seeds 0 to `seeds - 1`.
+        env_kwargs: Settings of the environment.
+        steps: Every learner's budget in env steps. With no budget, each has its own.
+        episodes: The budget in episodes.
+        minutes: The budget in minutes of training.
+        vary: Values to try, in every combination, by a setting's name: `"action_noise"` for the
+            environment's, or `"ppo.learning_rate"` for an agent's.
+        eval_on: Changes to the environment under which each agent is scored as well.
+        eval_episodes: Episodes in each score.
+        tensorboard: A folder for TensorBoard's logs.
+        jobs: Runs at a time. Unless given, one for each core.
+        scheduler: The address of a Dask scheduler to send the runs to.
+    """
+    out, vary, budget = Path(out), dict(vary or {}), read_budget(steps, episodes, minutes)
+    eval_on = [eval_on] if isinstance(eval_on, Mapping) else list(eval_on)
+    checks.whole_number("seeds", seeds, 1, MAX_RUNS)
+    checks.whole_number("eval_episodes", eval_episodes, 1, MAX_EPISODES)
+    if jobs is not None:
+        checks.whole_number("jobs", jobs, 1, MAX_RUNS)
+    entrants = _entrants(agents)
+    _check_vary(vary, entrants, env_kwargs or {}, seeds)
+    require_replaceable(out, REPORT_FILES)
+
+    batch: dict[str, Job] = {}
+    with contextlib.ExitStack() as stack:
+        base = stack.enter_context(make_env(env, **env_kwargs or {})) if isinstance(env, str) else env
+        if not isinstance(base, gym.Env):
+            raise ValueError(
+                f"env must be one environment from gym.make, or its id, not a {type(env).__name__}"
+            )
+        base = changed(base, env_kwargs) if env_kwargs and base is env else base
+        study = {"environment": _identity(base), "eval_on": eval_on, "eval_episodes": eval_episodes}
+        for changes in _combinations({name: values for name, values in vary.items() if "." not in name}):
+            envs = scoring_envs(changed(base, changes) if changes else base, eval_on)
+            first, *_ = envs.values()
+            parcels = {label: packed(made, by_id=isinstance(env, str)) for label, made in envs.items()}
+            for name, (kind, settings) in entrants.items():
+                for varied in _combinations({k: v for k, v in vary.items() if k.rpartition(".")[0] == name}):
+                    # Building each agent here refuses a bad setting before any run has started.
+                    agent = _entrant(
+                        kind, first, settings | {k.rpartition(".")[2]: v for k, v in varied.items()}
+                    )
+                    own = budget if budget and agent.learns else agent.default_budget()
+                    require_trainable(agent, own)
+                    for made in envs.values():
+                        env_for(agent, made)
+                    trial = Trial(
+                        name,
+                        find_class(kind),
+                        agent.config.model_dump(),
+                        own,
+                        changes | varied,
+                        parcels,
+                        eval_episodes,
+                    )
+                    batch |= _jobs(trial, seeds, _identity(first), None if scheduler else tensorboard)
+            for made in envs.values():
+                if made is not base:
+                    made.close()
+
+    with only_writer(out):
+        require_same(out / "study.json", study)
+        results, failures = run_batch(batch, out / "runs", jobs, scheduler)
+        for name in results if tensorboard and scheduler else ():
+            _replay(out / "runs" / name, Path(tensorboard or "") / name)
+        earlier = {name: run for name, run in stored_results(out / "runs").items() if name not in results}
+        title = base.unwrapped.spec.id if base.unwrapped.spec else type(base.unwrapped).__name__
+        comparison = Comparison(title, env_kwargs or {}, results | earlier, failures)
+        comparison.write(out)
     return comparison
 
 
-def _own_photos(env: gym.Env) -> dict[str, bytes]:
-    """The user's photos that the room hangs, named so that a folder of just these gives the same room."""
-    simulation: Any = getattr(env.unwrapped, "simulation", None)
-    if getattr(getattr(simulation, "config", None), "photos", "default") in ("default", "heldout"):
-        return {}
+def _entrants(agents: Any) -> dict[str, tuple[AgentName, dict[str, Any]]]:
+    if isinstance(agents, str | type) or not agents:
+        raise ValueError("agents must be a list of at least one agent")
+    entrants = {name_of(kind): (kind, agents[kind] if isinstance(agents, Mapping) else {}) for kind in agents}
+    if len(entrants) < len(agents):
+        raise ValueError("an agent is named twice: to try several settings of one, vary them")
+    return entrants
+
+
+def _check_vary(
+    vary: dict[str, Any], entrants: dict[str, Any], env_kwargs: dict[str, Any], seeds: int
+) -> None:
+    runs = seeds * len(entrants)
+    for name, values in vary.items():
+        agent, _, setting = name.rpartition(".")
+        if agent and agent not in entrants:
+            raise ValueError(f"cannot vary {name}: {agent} is not one of the compared agents")
+        if setting in (entrants[agent][1] if agent else env_kwargs):
+            raise ValueError(f"{name} is both set and varied")
+        if isinstance(values, str) or not len(values) or len({json_bytes(v) for v in values}) < len(values):
+            raise ValueError(f"{name} must be varied over a list of different values, not {values!r}")
+        runs *= len(values)
+    if runs > MAX_RUNS:
+        raise ValueError(f"that is up to {runs:,} runs, and a comparison takes {MAX_RUNS:,}")
+
+
+def _combinations(vary: dict[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+    for values in itertools.product(*vary.values()):
+        yield json.loads(json_bytes(dict(zip(vary, values, strict=True))))
+
+
+def _entrant(kind: AgentName, env: gym.Env, settings: dict[str, Any]) -> Agent:
+    for name in settings.keys() & {"env", "seed"}:
+        raise ValueError(f"{name} is no setting of an agent: the comparison chooses it")
+    made = agent_class(kind)
+    one_core = {"threads": 1} if "threads" in made.config_type.model_fields else {}
+    return made(env, **one_core | settings)
+
+
+def _identity(env: gym.Env) -> dict[str, Any]:
+    """What a stored result must have been made on. Photos count by their content, and so does code."""
+    description = describe_env(env)
+    settings, photos = description["env"] or {}, [checksum for _, checksum in description["photos"]]
+    classes = [type(env.unwrapped), *map(type, wrappers.active_wrappers(env))]
+    if ":" in (rules := str(settings.get("rules"))) and "<locals>" not in rules:
+        classes.append(pkgutil.resolve_name(rules))
     return {
-        f"{number:03}{file.suffix}": file.read_bytes() for number, file in enumerate(simulation.photos.files)
+        **settings,
+        **({"photos": photos} if photos else {}),
+        "wrappers": wrappers.describe(env),
+        "code": code_checksum(classes),
     }
 
 
-def _run(
-    folder: Path,
-    *,
-    photos: dict[str, bytes],
-    photo_checksum: str,
-    env: dict[str, Any],
-    name: str,
-    seed: int,
-    settings: dict[str, Any],
-    budget: list[int | None],
-    eval_episodes: int,
-) -> dict[str, Any]:
-    """Train, evaluate and save one agent. `photo_checksum` is there to tell stored runs apart."""
-    if photos:
-        write_files(folder / "photos", photos)
-    here: dict[str, Any] = {"photos": folder / "photos"} if photos else {}
-    kind, made = agent_class(name), gym.make(**env | here)
-    if "torch" in sys.modules:
-        sys.modules["torch"].set_num_threads(1)
-    with made, threadpool_limits(1):  # Again, for the libraries that the agent has just loaded.
-        kind(made, seed, **settings).learn(2)  # Loading kernels is not training time.
-        agent = kind(made, seed, **settings)
-        curve: list[tuple[int, float, float]] = []
+def _jobs(trial: Trial, seeds: int, env: dict[str, Any], tensorboard: Any) -> dict[str, Job]:
+    folder = "/".join(
+        map(safe_name, [trial.name, *(f"{k}={as_text(v)}" for k, v in sorted(trial.varied.items()))])
+    )
+    arguments = {
+        "environment": env,
+        "agent": trial.name,
+        "settings": trial.settings,
+        "budget": trial.budget._asdict(),
+        "code": code_checksum([trial.kind]),
+    }
+    jobs = {}
+    for seed in range(seeds):
+        name = f"{folder}/seed-{seed}"
+        board = tensorboard and Path(tensorboard).absolute() / name
+        jobs[name] = Job(
+            functools.partial(trial.run, seed=seed, tensorboard=board), arguments | {"seed": seed}
+        )
+    return jobs
 
-        def trace(episode: Episode) -> None:
-            if episode.env_steps >= (CURVE_GROWTH * curve[-1][0] if curve else 200):
-                limit = min(CURVE_TIME_LIMIT, env["max_episode_steps"])
-                score = evaluate(agent, CURVE_EPISODES, time_limit=limit)
-                curve.append(
-                    (episode.env_steps, episode.seconds, score.success if score.spl is None else score.spl)
-                )
 
-        agent.learn(budget[0], episodes=budget[1], callback=trace)
-        scores = {name: evaluate(agent, eval_episodes)._asdict()}
-        if settings.get("fine_control"):
-            scores[f"{name}, fine control off"] = evaluate(agent, eval_episodes, fine_control=False)._asdict()
-        runs.save(agent, folder, env=env | {"id": made.spec and made.spec.id})
-        if seed == 0 and hasattr(made.unwrapped, "simulation"):
-            record(agent, folder / "episodes.gif")
-    history = agent.history
-    totals = {"env_steps": history.env_steps, "frames": history.frames, "seconds": history.seconds}
-    return {"agent": name, "seed": seed, "scores": scores, "curve": curve, **totals}
+def _replay(run: Path, board_folder: Path) -> None:
+    history = History()
+    with contextlib.closing(Board(board_folder, history)) as board:
+        history.set_arrays(folders.read_run(run)[1])
+        board.update(history)

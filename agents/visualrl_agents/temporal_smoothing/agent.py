@@ -5,10 +5,15 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import numpy as np
 
-from visualrl_agents.core.agent import Arrays, Config, OnlineAgent, is_success
+from visualrl_agents.core.agent import Arrays, Budget, Config, Diverged
+from visualrl_agents.core.online import OnlineAgent, ended_with_reward
 from visualrl_agents.temporal_smoothing import rules
 from visualrl_agents.temporal_smoothing.config import TdActorCriticConfig, TemporalSmoothingConfig
 from visualrl_agents.temporal_smoothing.network import Network
+
+__all__ = ["TdActorCritic", "TemporalSmoothing"]
+
+_TRIALS_BETWEEN_LOGS = 500
 
 
 class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
@@ -37,8 +42,6 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
         self._needs_no_scaling = seen == gym.spaces.Box(0, 1, (low.size,)) and moves == gym.spaces.Box(
             -1, 1, (self._motors,)
         )
-        simulation = getattr(self.env.unwrapped, "simulation", None)
-        self._can_spread = "spread" in getattr(simulation, "reset_options", ())
 
         self.network = Network([low.size, *config.hidden, 1 + self._motors])
         self.network.randomise(self._rng, config.input_weights, config.inner_weights)
@@ -49,8 +52,23 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
         self._noises = np.empty((0, self._motors))
         self._noises_used = 0
 
-    def default_budget(self) -> tuple[int | None, int | None]:
-        return None, 30_000
+    @property
+    def _can_spread(self) -> bool:
+        return "spread" in getattr(self.env.unwrapped, "reset_options", ())
+
+    @property
+    def help(self) -> str:
+        return "near targets first" if self._can_spread and self.config.initial_spread < 1 else ""
+
+    def default_budget(self) -> Budget:
+        return Budget(episodes=30_000)
+
+    def _train(self) -> None:
+        try:
+            super()._train()
+        finally:  # Whatever the environment has made of actions that are NaN, this is the cause.
+            if not np.isfinite(self._latest).all():
+                raise Diverged
 
     def evaluation(self, observations: np.ndarray) -> np.ndarray:
         """Φ for a batch of observations."""
@@ -60,11 +78,15 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
         """`(n, units)` for each hidden layer."""
         return self.network.activations(self._inputs(observations))[:-1]
 
-    def choose(self, observations: list[np.ndarray], rng: np.random.Generator, deterministic: bool) -> Any:
+    def _act(
+        self, observations: np.ndarray, state: Any, episode_start: np.ndarray, deterministic: bool
+    ) -> Any:
         motions = self.network.activations(self._inputs(observations))[-1][:, 1:]
         if not deterministic:
-            motions = motions + rng.uniform(-self.config.noise, self.config.noise, motions.shape)
-        return self._actions(np.clip(self.config.motion_gain * motions, -1, 1))
+            motions = motions + self._predict_rng.uniform(
+                -self.config.noise, self.config.noise, motions.shape
+            )
+        return self._actions(np.clip(self.config.motion_gain * motions, -1, 1)), None
 
     def _inputs(self, observations: Any) -> np.ndarray:
         return (np.reshape(observations, (len(observations), -1)) - self._input_low) / self._input_range
@@ -78,10 +100,12 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
         return rules.ideal_slope(self.longest_time), 1.0
 
     def _reset_options(self) -> dict[str, Any] | None:
-        return {"spread": self.spread} if self._can_spread and self.spread < 1 else None
+        return {"spread": self.spread} if self.spread < 1 and self._can_spread else None
 
     def _start(self, observation: np.ndarray) -> np.ndarray:
         config, trials = self.config, len(self.history.episodes)
+        if not trials % _TRIALS_BETWEEN_LOGS:
+            self.history.log(longest_time=self.longest_time, spread=self.spread)
         rate = config.learning_rate / (1 + trials / config.settling_trials)
         refinement = 1 + trials / config.refining_trials
         rates = (rate, rate * config.hidden_bias_rate, rate * config.output_bias_rate)
@@ -100,7 +124,7 @@ class TemporalSmoothing(OnlineAgent[TemporalSmoothingConfig]):
             self.longest_time = rules.next_longest_time(
                 self.longest_time, self._steps, self.config.time_constant
             )
-            if is_success(reward, terminated):
+            if ended_with_reward(reward, terminated):
                 outcome, self.spread = rules.GOAL_VALUE, min(1.0, self.spread + self.config.spread_growth)
             elif terminated:
                 outcome = rules.MISS_VALUE

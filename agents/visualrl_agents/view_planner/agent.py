@@ -1,38 +1,21 @@
 """The view planner."""
 
-from collections.abc import Sequence
+import copy
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 
-from visualrl_agents.core.agent import Actor, Arrays, OnlineAgent, is_success, require_camera_task
+from visualrl_agents.core.agent import Arrays, Budget
+from visualrl_agents.core.online import OnlineAgent, ended_with_reward, require_camera_task
 from visualrl_agents.view_planner.config import ViewPlannerConfig
 from visualrl_agents.view_planner.graph import ViewGraph
 from visualrl_agents.view_planner.pilot import Pilot
 from visualrl_agents.view_planner.views import ViewDescriber
 
+__all__ = ["ViewPlanner"]
+
 _SWEEPS_AT_THE_END = 10
-
-
-class _PlannerActor(Actor):
-    """Unlike `predict`, it remembers its episode: it retries no action that left the view as it was."""
-
-    agent: "ViewPlanner"
-
-    def __init__(self, agent: "ViewPlanner", envs: Sequence[gym.Env], rng: np.random.Generator) -> None:
-        super().__init__(agent, envs, rng)
-        self._pilots = [Pilot(agent.config, 0 if agent.successes else 1, rng) for _ in envs]
-        self._views = np.zeros((len(envs), agent.describe.length), np.float32)
-
-    def act(self, playing: list[int], observations: list[np.ndarray]) -> Sequence[Any]:
-        actions = []
-        for index, picture in zip(playing, observations, strict=True):
-            view = self.agent.describe(picture)
-            blocked = np.array_equal(view, self._views[index])
-            actions.append(self._pilots[index].act(self.agent.graph.outlook(view), blocked))
-            self._views[index] = view
-        return actions
+_EXPLORATION_IN_PREDICT = 0.25
 
 
 class ViewPlanner(OnlineAgent[ViewPlannerConfig]):
@@ -40,7 +23,6 @@ class ViewPlanner(OnlineAgent[ViewPlannerConfig]):
 
     name = "view-planner"
     config_type = ViewPlannerConfig
-    actor_type = _PlannerActor
 
     def _build(self) -> None:
         _, actions = require_camera_task(self)
@@ -48,14 +30,27 @@ class ViewPlanner(OnlineAgent[ViewPlannerConfig]):
         self.graph = ViewGraph(self.config, self.describe.length, actions)
         self.successes = 0
 
-    def default_budget(self) -> tuple[int | None, int | None]:
-        return 20_000, 100
+    def default_budget(self) -> Budget:
+        return Budget(steps=20_000, episodes=100)
 
-    def choose(self, observations: list[np.ndarray], rng: np.random.Generator, deterministic: bool) -> Any:
-        outlooks = [self.graph.outlook(self.describe(picture)) for picture in observations]
-        if deterministic:
-            return [outlook.values.argmax() for outlook in outlooks]
-        return [Pilot(self.config, 0.25, rng).act(outlook, blocked=False) for outlook in outlooks]
+    def _act(
+        self, observations: np.ndarray, state: Any, episode_start: np.ndarray, deterministic: bool
+    ) -> Any:
+        """The state is each episode's pilot and last view: an action that changed nothing is not retried."""
+        exploration = (0 if deterministic else _EXPLORATION_IN_PREDICT) if self.successes else 1
+        views = np.array([self.describe(picture) for picture in observations])
+        pilots, actions = np.empty(len(views), object), []
+        for row, view in enumerate(views):
+            goes_on = state is not None and not episode_start[row]
+            pilot = (
+                copy.copy(state["pilots"][row])
+                if goes_on
+                else Pilot(self.config, exploration, self._predict_rng)
+            )
+            blocked = goes_on and np.array_equal(view, state["views"][row])
+            actions.append(pilot.act(self.graph.outlook(view), blocked))
+            pilots[row] = pilot
+        return actions, {"pilots": pilots, "views": views}
 
     def _start(self, observation: np.ndarray) -> int:
         if self.graph.rewards[: self.graph.count].max(initial=0) <= 0:
@@ -68,7 +63,7 @@ class ViewPlanner(OnlineAgent[ViewPlannerConfig]):
     def _respond(self, observation: np.ndarray, reward: float, terminated: bool, truncated: bool) -> int:
         felt = reward * self.config.penalty_weight if reward < 0 else reward
         self.graph.add_step(self._pilot.action, felt, self.describe(observation), terminated)
-        self.successes += is_success(reward, terminated)
+        self.successes += ended_with_reward(reward, terminated)
         if self.successes:  # Until then there is nothing to plan for.
             for _ in range(_SWEEPS_AT_THE_END if terminated else 1):
                 self.graph.sweep()

@@ -10,7 +10,6 @@ import pytest
 from gym_visualrl.room.photos import SETS
 from visualrl_agents import load
 from visualrl_agents.experiments.evaluation import Outcome, summarise
-from visualrl_agents.reproductions.claims import Claim
 from visualrl_agents.studies.comparison import compare
 from visualrl_agents.studies.jobs import run_jobs
 from visualrl_agents.studies.statistics import interquartile_mean
@@ -20,25 +19,18 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_
 
 def test_scores_by_hand():
     outcomes = [
-        Outcome(True, 20, 21, 15),
-        Outcome(True, 9, 190, 10),
-        Outcome(False, 3, 4, 10),
-        Outcome(False, 99, 1, 5),
+        Outcome(True, 20, 21, 15, 1),
+        Outcome(True, 9, 190, 10, 1),
+        Outcome(False, 3, 4, 10, -1),
+        Outcome(False, 99, 1, 5, 0),
     ]
-    assert summarise(outcomes, 99) == pytest.approx((4, 0.5, (20 + 9 + 99 + 99) / 4, (0.75 + 1) / 4, 54))
+    assert summarise(outcomes, 99) == pytest.approx((4, 0.5, (20 + 9 + 99 + 99) / 4, (0.75 + 1) / 4, 54, 0.25, None))
 
 
 def test_the_interquartile_mean_ignores_outliers():
     estimate = interquartile_mean([1, 2, 3, 4, 5, 6, 7, 1000])
     assert estimate.value == 4.5 and estimate.low < 4.5 < estimate.high
     assert f"{interquartile_mean([2]):.1f}" == "2.0"
-
-
-@pytest.mark.parametrize(
-    ("values", "verdict"), [([2, 3, 4], "yes"), ([0, 1, 3], "unclear"), ([0, 0.1, 0.2], "no")]
-)
-def test_a_claim_needs_its_whole_interval(values, verdict):
-    assert Claim("", "", values, ">", 1).verdict() == verdict
 
 
 def test_a_comparison_reports_resumes_and_overwrites_nothing(tmp_path):
@@ -69,7 +61,7 @@ def test_a_run_that_fails_or_crashes_loses_no_other(tmp_path):
         (folder / "note.txt").write_text("kept")
         return 1 / fate
 
-    batch = run_jobs(task, {"a": {"fate": 0}, "b": {"fate": "crash"}, "c": {"fate": 2}}, tmp_path, jobs=2)
+    batch = run_jobs(task, {"a": {"fate": 0}, "b": {"fate": "crash"}, "c": {"fate": 2}}, tmp_path, workers=2)
     assert batch.results == {"c": 0.5} and batch.failures.keys() == {"a", "b"}
     assert "ZeroDivisionError" in batch.failures["a"] and (tmp_path / "c/note.txt").read_text() == "kept"
 
@@ -100,11 +92,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_episodes(tmp_path):
             "PhotoRoom-v0", agents, tmp_path / "dask", 2, scheduler=cluster.scheduler_address, **options
         )
 
-    assert killed and not result.failures and len(result.runs) == 4
+    assert killed and not result.failures and len(result.results) == 4
     for local in tmp_path.glob("local/runs/*/*/episodes.csv"):
         remote = tmp_path / "dask" / local.relative_to(tmp_path / "local")
         without_seconds = [
             [row.rpartition(",")[0] for row in file.read_text().splitlines()] for file in (local, remote)
         ]
         assert without_seconds[0] == without_seconds[1] and len(without_seconds[0]) > 10
-    assert [run["scores"] for run in result.runs] == [run["scores"] for run in expected.runs]
+    assert [run["scores"] for run in result.results.values()] == [run["scores"] for run in expected.results.values()]

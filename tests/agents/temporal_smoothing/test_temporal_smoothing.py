@@ -124,7 +124,7 @@ class Corridor(gym.Env):
 
 def test_it_learns_on_any_box_env_with_a_goal_reward():
     spec = gym.envs.registration.EnvSpec("Corridor-v0", Corridor, max_episode_steps=50)
-    assert evaluate(TemporalSmoothing(gym.make(spec)), 1).success == 0
+    assert evaluate(TemporalSmoothing(gym.make(spec)), 1).mean_return == 0
     assert evaluate(TemporalSmoothing(gym.make(spec)).learn(episodes=300), 1).steps <= 5
 
 

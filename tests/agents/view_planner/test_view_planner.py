@@ -64,8 +64,8 @@ def test_a_full_memory_forgets_the_oldest_and_keeps_its_links_true():
 class PicturesAndRewardsOnly(gym.Env):
     def __init__(self, env):
         self.observation_space, self.action_space = env.observation_space, env.action_space
-        self.reset = lambda **arguments: (env.reset(**arguments)[0], None)
-        self.step = lambda action: (*env.step(action)[:4], None)
+        self.reset = lambda **arguments: (env.reset(**arguments)[0], {})
+        self.step = lambda action: (*env.step(action)[:4], {})
 
 
 @pytest.mark.parametrize(

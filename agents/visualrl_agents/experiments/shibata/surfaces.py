@@ -6,7 +6,7 @@ from gym_visualrl.retina.config import RetinaConfig
 from gym_visualrl.retina.simulation import observations_of
 from gym_visualrl.retina.time_to_catch import time_to_catch
 from visualrl_agents.core.agent import Agent
-from visualrl_agents.experiments.evaluation import copy_of, play
+from visualrl_agents.experiments.arenas import FIRST_SEED
 from visualrl_agents.temporal_smoothing.agent import TemporalSmoothing
 
 SPACING = 0.2
@@ -34,12 +34,16 @@ def true_surface(robot: RetinaConfig) -> np.ndarray:
 
 def loci(agent: Agent, starts: np.ndarray | list = LOCUS_STARTS, time_limit: int = 150) -> list[np.ndarray]:
     """For each start, `(steps + 1, 2)`: where the target is as the agent drives without noise."""
-    paths: list[list[np.ndarray]] = []
-    with copy_of(agent.env, time_limit) as env:
+    paths = []
+    with agent.env.unwrapped.make_twin() as env:  # type: ignore[attr-defined]
         for start in starts:
-            paths.append([])
-            play(agent, [env], 0, [{"target": start}], lambda _, info: paths[-1].append(info["target"]))
-    return [np.array(path) for path in paths]
+            observation, info = env.reset(seed=FIRST_SEED, options={"target": start})
+            path, ended = [info["target"]], False
+            while not ended and len(path) <= time_limit:
+                observation, _, ended, _, info = env.step(agent.predict(observation)[0])
+                path.append(info["target"])
+            paths.append(np.array(path))
+    return paths
 
 
 def roughness(surface: np.ndarray) -> float:

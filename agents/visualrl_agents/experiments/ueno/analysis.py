@@ -8,7 +8,6 @@ import numpy as np
 from gym_visualrl.room.dynamics import STRIDE, TURN
 from visualrl_agents.bovw.agent import BovwPathLearner
 from visualrl_agents.bovw.distances import euclidean_distance, intersection_distance
-from visualrl_agents.experiments.evaluation import copy_of
 
 OFFSETS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0])
 """As shares of one action."""
@@ -46,7 +45,7 @@ def distances_by_offset(agent: BovwPathLearner, poses: int = 30) -> dict[str, np
         raise ValueError("the agent has no visual words yet")
     rng = np.random.default_rng(0)
     found: list[Any] = []
-    with copy_of(agent.env, 1) as env:
+    with agent.env.unwrapped.make_twin() as env:  # type: ignore[attr-defined]
         while len(found) < poses:
             pose = rng.uniform((0, 0, -np.pi), (1.4, 1.4, np.pi))
             moves = [(0, 0, TURN), (STRIDE * np.cos(pose[2]), STRIDE * np.sin(pose[2]), 0)]
