@@ -48,6 +48,15 @@ _register("PhotoFourRooms-v0", "room", 3000, layout="four-rooms")
 _register("PhotoImageGoal-v0", "room", 300, random_start=True, random_goal=True)
 _register("PhotoMaze-v0", "room", 1000, maze_size=4)
 
+_TASK: dict[str, Any] = {"style": "shaded", "bump_reward": 0.0}
+_MEMORY_MAZE = {**_TASK, "generator": "memory-maze", "rules": "memory-maze", "width": 64, "height": 64}
+_register("PhotoTMaze-v0", "room", 300, generator="t-maze", rules="t-maze", **_TASK)
+_register("PhotoKeyDoor-v0", "room", 500, generator="key-door", **_TASK)
+_register("PhotoForage-v0", "room", 500, generator="forage", rules="forage", **_TASK)
+_register("PhotoWaterMaze-v0", "room", 500, generator="water-maze", rules="water-maze", **_TASK)
+_register("PhotoMemoryMaze9-v0", "room", 1000, maze_size=9, **_MEMORY_MAZE)
+_register("PhotoMemoryMaze15-v0", "room", 4000, maze_size=15, **_MEMORY_MAZE)
+
 
 def __getattr__(name: str) -> Any:
     """Import `gym_visualrl.sb3` on first use, because it brings in torch."""

@@ -1,1 +1,1 @@
-"""The photo-textured room of Ueno, Kajihara and Takubo, and the layouts that grow out of it."""
+"""The photo room: a robot with a camera, in worlds that generators draw and rules judge."""

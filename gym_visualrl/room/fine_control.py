@@ -6,8 +6,11 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.room import dynamics
+from gym_visualrl.core.compiled import kernel_in_place
+from gym_visualrl.room.robot import drive
 from gym_visualrl.room.simulation import RoomSimulation
+
+__all__ = ["STOPS", "FineControl"]
 
 STOPS = np.arange(90, 111) / 100
 """Where an action can stop, as shares of its nominal length."""
@@ -36,13 +39,18 @@ class FineControl(gym.Wrapper, gym.utils.RecordConstructorArgs):
         """uint8, `(21, height, width, channels)`. A stop in a no-entry zone shows the present view."""
         simulation = self._simulation
         simulation.require_started()
-        actions = np.full(len(STOPS), simulation.check_action(action))
         copies = np.repeat(simulation.slots, len(STOPS))
         copies["stop"] = STOPS
-        trails, nobody = np.empty((len(STOPS), 1), np.complex64), np.zeros(len(STOPS), bool)
-        dynamics.advance(copies, simulation.scenes, trails, actions, nobody)
+        _drive_all(copies, simulation.scenes[0], *simulation.shares_of(action))
         return simulation.views(copies["pose"], np.arange(len(STOPS)))
 
     def stop_at(self, stop: int) -> None:
         """Make the next step end at this one of the 21 stops."""
         self._simulation.slots["stop"] = STOPS[checks.whole_number("stop", stop, 0, len(STOPS) - 1)]
+
+
+@kernel_in_place
+def _drive_all(slots: np.ndarray, scene: np.ndarray, forward: float, left: float) -> None:
+    for index in range(len(slots)):
+        if not slots[index].terminated:
+            drive(slots[index], scene, forward, left)

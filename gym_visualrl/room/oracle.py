@@ -1,66 +1,203 @@
-"""Shortest action sequences in the room, by breadth-first search over poses."""
+"""Shortest action sequences in the room, by A* search over poses, guided by the lengths of `ways.py`."""
 
+import heapq
 import math
+from typing import Any
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel
-from gym_visualrl.room.dynamics import LEFT, bias_of, in_goal, move
-from gym_visualrl.room.scene import CELL
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.room.legend import FLOOR, GOAL, ITEM
+from gym_visualrl.room.robot import LEFT, SHARES, move
+from gym_visualrl.room.scene import OPEN
 from gym_visualrl.room.simulation import RoomSimulation
+from gym_visualrl.room.things import hazard_on, touches
+from gym_visualrl.room.ways import length_at, measure_ways
 
-PLACES_PER_CELL = 8
-HEADINGS = 16
-"""The search treats poses as one if they share a 2.5 cm square and one of these sectors."""
+__all__ = ["Planner"]
+
+CONTINUOUS_SHARES = (*SHARES, (1.0, 1.0), (1.0, -1.0), (-1.0, 0.0), (-1.0, 1.0), (-1.0, -1.0))
+"""The actions that are tried with `continuous=True`."""
+HORIZON = 20
+"""To act, the search looks this many strides of the way ahead."""
+LAST_LEG = 6
+"""A plan that stops short of the aim is made again when this few actions are left."""
+BAD_ITEM_COST = 12
+"""In steps: the detour that is worth taking to keep off an item that costs reward."""
+MAX_POSES, MAX_POSES_TO_ACT = 8_000_000, 200_000
+_FORBIDDEN, _ORDINARY, _BAD, _ARRIVES = range(4)
 
 
 class Planner:
-    """The oracle of one slot."""
+    """Drives one slot towards its aim, through keys and doors and round hazards."""
 
     def __init__(self, simulation: RoomSimulation, index: int) -> None:
-        self._slot, self._scene = simulation.slots[index], simulation.scenes[index % len(simulation.scenes)]
-        self._plan = np.zeros(0, np.int64)
+        self._site, self._index = simulation.site, index
+        self._continuous = simulation.config.continuous
+        self._shares = np.array(CONTINUOUS_SHARES if self._continuous else SHARES)
+        self._has_goal = simulation.has_goal
+        self._slot = self._site.slots[index : index + 1]
+        self._aim = self._slot["aim"]
+        self._cells, self._things = self._site.cells[index % len(self._site.cells)], self._site.things[index]
+        self._measured: tuple[Any, ...] = ()
+        self._plan, self._promised = np.empty(0, np.int64), 0.0
 
     def shortest_steps(self) -> int | None:
-        self._plan = _search(self._slot, self._scene)
-        return len(self._plan) if _arrives(self._slot, self._scene, self._plan) else None
+        if not self._has_goal:
+            return None
+        if self._slot["terminated"][0]:
+            return 0 if self._slot["is_success"][0] else None
+        self._measure()
+        plan, left = _search(*self._world, math.inf, 0, MAX_POSES)
+        return len(plan) if left < 0 else None
 
-    def act(self) -> int:
-        if not (self._slot["steps"] and len(self._plan) and _arrives(self._slot, self._scene, self._plan)):
-            self.shortest_steps()
-        action, self._plan = self._plan[0], self._plan[1:]
-        return action
+    def act(self) -> Any:
+        self._measure()
+        if not _holds(*self._world, self._plan, self._promised):
+            self._plan, self._promised = _search(
+                *self._world, float(HORIZON), BAD_ITEM_COST, MAX_POSES_TO_ACT
+            )
+        # With no plan, turn: noise then gives headings that may have one.
+        action, self._plan = self._plan[0] if len(self._plan) else LEFT, self._plan[1:]
+        return self._shares[action].astype(np.float32) if self._continuous else np.int64(action)
+
+    def _measure(self) -> None:
+        """Measure the ways again if the world or the aim has changed."""
+        present = self._cells.tobytes(), self._things.tobytes(), self._aim.item()
+        if present != self._measured:
+            ways = measure_ways(self._cells, self._things, self._site.marks, self._aim.item())
+            scenes = np.where(ways.solid, 0, OPEN).astype(np.uint8)[..., None]
+            room = scenes, self._cells, self._things, self._site.marks, ways.keys
+            self._world = self._slot, self._shares, ways.free, ways.lengths, *room
+            self._measured, self._plan = present, self._plan[:0]
+
+
+@subroutine
+def _try(
+    slot: Record,
+    share: np.ndarray,
+    scenes: np.ndarray,
+    cells: np.ndarray,
+    things: np.ndarray,
+    marks: np.ndarray,
+    keys: np.ndarray,
+    state: tuple[float, float, float, int],
+) -> tuple[tuple[float, float, float, int], int]:
+    """The pose and the keys after an action with no noise, and what kind of action it is."""
+    from_x, from_y, heading, layer = state
+    length = slot.stride * (1.0 + slot.stride_bias) * share[0]
+    turn = slot.turn_angle * (1.0 + slot.turn_bias) * share[1]
+    x, y, heading, bumped = move(scenes[layer], from_x, from_y, heading, length, turn, 0.0)
+    dx, dy, kind = x - from_x, y - from_y, _ORDINARY
+    if bumped:
+        return state, _FORBIDDEN
+    if length and len(marks) > GOAL + 1:
+        # A hazard cannot be undone, so the move must be safe with any likely noise.
+        noise = min(slot.action_noise * (3 if slot.gaussian else 1), 1.0)
+        margin = abs(length) * min(2 * slot.heading_drift + noise * abs(turn), 0.5)
+        if hazard_on(cells, marks, from_x, from_y, dx * (1 + noise), dy * (1 + noise), margin) != FLOOR:
+            return state, _FORBIDDEN
+    for k in range(len(things)):
+        thing = things[k]
+        if thing.present and touches(thing, marks, x, y, dx, dy):
+            layer |= keys[k]
+            if slot.aim >> thing.mark & 1:
+                kind = _ARRIVES
+            elif marks[thing.mark].kind == GOAL:
+                return state, _FORBIDDEN
+            elif marks[thing.mark].kind == ITEM and marks[thing.mark].reward < 0:
+                kind = max(kind, _BAD)
+    return (x, y, heading, layer), kind
 
 
 @kernel
-def _arrives(slot: Record, scene: np.ndarray, actions: np.ndarray) -> bool:
-    x, y, heading = slot.pose
-    for action in actions:
-        x, y, heading, bumped = move(scene, x, y, heading, action, bias_of(slot, action), 0.0)
-        if bumped:
-            return False
-    return in_goal(slot.goal, x, y)
+def _holds(
+    slots: np.ndarray,
+    shares: np.ndarray,
+    free: np.ndarray,
+    lengths: np.ndarray,
+    scenes: np.ndarray,
+    cells: np.ndarray,
+    things: np.ndarray,
+    marks: np.ndarray,
+    keys: np.ndarray,
+    plan: np.ndarray,
+    promised: float,
+) -> bool:
+    """Whether the rest of a plan still does what it promised, from where noise has left the robot."""
+    slot = slots[0]
+    if slot.steps == 0 or (promised >= 0 and len(plan) <= LAST_LEG):
+        return False
+    state = slot.pose[0], slot.pose[1], slot.pose[2], 0
+    for action in plan:
+        state, kind = _try(slot, shares[action], scenes, cells, things, marks, keys, state)
+        if kind != _ORDINARY:
+            return kind == _ARRIVES
+    left = length_at(free[state[3]], lengths[state[3]], state[0], state[1])
+    return promised >= 0 and left <= promised + slot.stride / 2
 
 
 @kernel
-def _search(slot: Record, scene: np.ndarray) -> np.ndarray:
-    seen = np.zeros((scene.shape[0] * PLACES_PER_CELL, scene.shape[1] * PLACES_PER_CELL, HEADINGS), np.bool_)
-    nodes = [(slot.pose[0], slot.pose[1], slot.pose[2], -1, -1)]  # Pose, parent and action.
-    parent = 0
-    while parent < len(nodes):
-        for action in range(3):
-            x, y, heading, _, _ = nodes[parent]
-            x, y, heading, bumped = move(scene, x, y, heading, action, bias_of(slot, action), 0.0)
-            if in_goal(slot.goal, x, y):
-                actions = [action]
-                while parent:
-                    actions.append(nodes[parent][4])
-                    parent = nodes[parent][3]
-                return np.array(actions[::-1])
-            sector = round((heading - slot.pose[2]) / math.tau * HEADINGS) % HEADINGS
-            place = round(x / CELL * PLACES_PER_CELL), round(y / CELL * PLACES_PER_CELL), sector
-            if not (bumped or seen[place]):
-                seen[place] = True
-                nodes.append((x, y, heading, parent, action))
-        parent += 1
-    return np.array([LEFT])  # No route with these headings; a noisy turn gives others.
+def _search(
+    slots: np.ndarray,
+    shares: np.ndarray,
+    free: np.ndarray,
+    lengths: np.ndarray,
+    scenes: np.ndarray,
+    cells: np.ndarray,
+    things: np.ndarray,
+    marks: np.ndarray,
+    keys: np.ndarray,
+    horizon: float,
+    bad_cost: int,
+    max_poses: int,
+) -> tuple[np.ndarray, float]:
+    """The actions that reach the aim and -1, or else those that come nearest and the way that they leave.
+
+    Poses count as one if they share a square of a quarter stride and a sector of half a turn.
+    """
+    slot = slots[0]
+    stride, sectors = slot.stride * (1.0 + slot.stride_bias), round(2 * math.tau / slot.turn_angle)
+    first = slot.pose[0], slot.pose[1], slot.pose[2], 0
+    whole_way = length_at(free[0], lengths[0], first[0], first[1])
+    enough = whole_way - horizon * stride if whole_way < math.inf else horizon * 1e6
+    nodes = [(first, whole_way, 0, -1, -1)]  # State, way left, cost so far, parent and action.
+    queue, costs, best, arrived = [(0, 0.0, 0)], {-1: 0}, 0, False
+    while queue and len(nodes) < max_poses:
+        _, left, parent = heapq.heappop(queue)
+        state, way, cost, _, _ = nodes[parent]
+        if way < nodes[best][1]:
+            best = parent
+        arrived = left < 0
+        if arrived or (way <= enough and horizon < math.inf):
+            break
+        for action in range(len(shares)):
+            after, kind = _try(slot, shares[action], scenes, cells, things, marks, keys, state)
+            x, y, heading, layer = after
+            left = length_at(free[layer], lengths[layer], x, y)
+            # A way that ends, or shrinks by a leap, went through a gap that has no width.
+            leaps = layer == state[3] and way < math.inf and not abs(way - left) < 1.5 * stride + 0.2
+            if kind == _FORBIDDEN or (leaps and kind != _ARRIVES):
+                continue
+            spent = cost + 1 + (bad_cost if kind == _BAD else 0)
+            if kind == _ARRIVES:
+                left, ahead = -1.0, 0
+            else:
+                sector = round((heading - first[2]) / math.tau * sectors) % sectors
+                place = (
+                    (round(4 * x / slot.stride) << 16 | round(4 * y / slot.stride)) << 16
+                    | sector << 6
+                    | layer
+                )
+                if costs.get(place, spent + 1) <= spent:
+                    continue
+                costs[place] = spent
+                ahead = max(1, math.ceil(min(0.97 * left - 0.03, 1e4) / stride))
+            nodes.append((after, left, spent, parent, action))
+            heapq.heappush(queue, (spent + ahead, left, len(nodes) - 1))
+
+    left, actions = nodes[best][1], [0][:0]
+    while best:
+        actions.append(nodes[best][4])
+        best = nodes[best][3]
+    return np.array(actions[::-1]), left

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, subroutine
 from gym_visualrl.core.streams import below
 
 CELL = 0.2
@@ -75,9 +75,3 @@ def hang_photos(scene: np.ndarray, count: int, slot: Record) -> None:
                     deck[card], deck[other] = deck[other], deck[card]
                     scene[x, y, side] = deck[card]
                     card = card + 1 if card + 1 < count else 0
-
-
-@kernel
-def shuffle_photos(slots: np.ndarray, scenes: np.ndarray, indices: np.ndarray, count: int) -> None:
-    for index in indices:
-        hang_photos(scenes[index], count, slots[index])

@@ -1,4 +1,4 @@
-"""The room task as a batched simulation."""
+"""The room task as a batched simulation: a generator lays out each world, and rules judge each step."""
 
 import reprlib
 from collections.abc import Mapping, Sequence
@@ -8,90 +8,127 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.compiled import kernel
-from gym_visualrl.core.simulation import Observation, Simulation
-from gym_visualrl.room import dynamics, maze, scene
+from gym_visualrl.core.batches import Observation
+from gym_visualrl.core.simulation import Simulation
+from gym_visualrl.room import levels, robot
 from gym_visualrl.room.config import RoomConfig
-from gym_visualrl.room.layout import parse_layout
-from gym_visualrl.room.photos import MOST, choose_photos
-from gym_visualrl.room.renderers import Renderer, make_renderer
+from gym_visualrl.room.generators import Site
+from gym_visualrl.room.legend import GOAL, HAZARD, ITEM
+from gym_visualrl.room.maps import write_map
+from gym_visualrl.room.photos import SHIPPED
+from gym_visualrl.room.progress import Progress
+from gym_visualrl.room.renderers import make_renderer
+from gym_visualrl.room.rules.referee import Referee
+from gym_visualrl.room.slot import SETTING_FIELDS, SLOT
+from gym_visualrl.room.state_checks import check_state, require_free
+from gym_visualrl.room.step import step_all, step_first
 from gym_visualrl.room.world import THING, Look, World
+
+__all__ = ["RoomSimulation"]
 
 MAX_BATCH_BYTES = 2**33
 _ACTIONS = "0 (forward), 1 (left) or 2 (right)"
 
 
-@kernel
-def _step_one(
-    slots: np.ndarray, scenes: np.ndarray, trails: np.ndarray, action: int
-) -> tuple[float, bool, bool]:
-    slot = slots[0]
-    dynamics.advance_slot(slot, scenes[0], action)
-    trails[0, slot.steps & (trails.shape[1] - 1)] = complex(slot.pose[0], slot.pose[1])
-    return slot.reward, slot.is_success, slot.bumped
-
-
 class RoomSimulation(Simulation):
+    """A batch of rooms. `site` has the arrays that decide what happens, and `world` those that are drawn."""
+
     config_type = RoomConfig
     config: RoomConfig
     reset_options = ("pose",)
-    scenes: np.ndarray
-    """One scene for all slots, or one each where episodes change it."""
+    fixed_fields = (*SETTING_FIELDS, "gaussian")
 
     def __init__(self, config: RoomConfig, num_envs: int = 1, render_mode: str | None = None) -> None:
-        super().__init__(config, dynamics.SLOT, num_envs, render_mode)
+        super().__init__(config, SLOT, num_envs, render_mode)
         self._frame_shape = (config.height, config.width, 4 if config.depth else 3)
         if num_envs * np.prod(self._frame_shape) > MAX_BATCH_BYTES:
             raise ValueError(f"{num_envs} frames of {config.width} × {config.height} exceed 8 GiB a step")
-        image = gym.spaces.Box(0, 255, self._frame_shape, np.uint8)
-        self.observation_space = image
-        self.action_space = gym.spaces.Discrete(3)
-        self.state_arrays = ("slots", "scenes")
+        for name in SETTING_FIELDS:
+            self.slots[name] = getattr(config, name)
+        self.slots["gaussian"] = config.noise_model == "gaussian"
+        self.poses = self.slots["pose"]
+        self._first_pose = self.poses[0]
+        self._build_world()
+        self._build_judges()
+        self._describe()
+        self.renderer = make_renderer(
+            config.renderer,
+            self.world,
+            config.photo_set,
+            self._look(),
+            num_envs=self.num_envs,
+            num_threads=config.num_threads,
+            window=render_mode == "human",
+        )
+
+    def _build_world(self) -> None:
+        config, generator = self.config, self.config.world_generator
+        rooms = 1 if generator.shares_scene else self.num_envs
+        cell_bytes = 5 + (36 if config.progress_reward else 0)
+        needed = int(rooms * np.prod(generator.shape) * cell_bytes)
+        if needed + self.num_envs * generator.thing_count * THING.itemsize > MAX_BATCH_BYTES:
+            raise ValueError(f"{self.num_envs} worlds of this size exceed 8 GiB")
+        self.scenes = np.zeros((rooms, *generator.shape, 4), np.uint8)
+        self.cells = np.zeros((rooms, *generator.shape), np.uint8)
+        self.things = np.zeros((self.num_envs, generator.thing_count), THING)
+        self.borders = np.zeros((self.num_envs, 4), np.uint8)
+        self.goal_pictures = np.zeros((self.num_envs * config.random_goal, *self._frame_shape), np.uint8)
+        self.state_arrays = ("slots", "scenes", "cells", "things", "borders", "goal_pictures")
+
+        photo_count = len(config.photo_set.files)
+        marks = config.full_legend.table(photo_count, config.goal_reward)
+        arrays = self.slots, self.scenes, self.cells, self.things, marks
+        self.world = World(self.scenes, self.cells, self.things, self.borders)
+        self.site = Site(
+            *arrays, np.ascontiguousarray(generator.junctions()), photo_count, config.split == "test"
+        )
+        self._step_arrays = *arrays, self.trails
+        generator.furnish(self.site)
+
+    def _build_judges(self) -> None:
+        """Set up what goes beyond the standard rules. Most rooms have neither part."""
+        config, generator, marks = self.config, self.config.world_generator, self.site.marks
+        wanted = (
+            marks["kind"] == GOAL if generator.has_goal else (marks["kind"] == ITEM) & (marks["reward"] > 0)
+        )
+        self._first_aim = sum(1 << mark for mark in wanted.nonzero()[0].tolist())
+        self.has_goal = generator.has_goal
+        self._referee = self._progress = None
+        if config.rules_class:
+            self._referee = Referee(config.rules_class, self.site, self.borders, config)
+            self.rules_state = self._referee.state
+            self.state_arrays += ("rules_state",)
+            if config.rules_class.has_goal is not None:
+                self.has_goal = bool(config.rules_class.has_goal)
+        if config.progress_reward:
+            unchanging = generator.shares_scene and not config.random_goal and len(marks) == GOAL + 1
+            self._progress = Progress(self.site, config.progress_reward, same_for_all=unchanging)
+
+    def _describe(self) -> None:
+        config = self.config
+        self.observation_space = gym.spaces.Box(0, 255, self._frame_shape, np.uint8)
         if config.random_goal:
             goal = gym.spaces.Box(0, 255, self._frame_shape, np.uint8)
-            self.observation_space = gym.spaces.Dict({"image": image, "goal": goal})
-            self.goal_pictures = np.zeros((num_envs, *self._frame_shape), np.uint8)
-            self.state_arrays += ("goal_pictures",)
+            self.observation_space = gym.spaces.Dict({"image": self.observation_space, "goal": goal})
+        self.action_space = gym.spaces.Box(-1, 1, (2,)) if config.continuous else gym.spaces.Discrete(3)
+        reported = ["pose", "bumped"] + ["is_success"] * self.has_goal + ["level"] * bool(config.levels)
+        self.info_fields = {name: self.slots[name] for name in reported}
+        self._levels = self.info_fields.get("level")
+        self.signature = {
+            "depth": config.depth,
+            "goal_picture": config.random_goal,
+            "continuous": config.continuous,
+        }
+        self.splits = ("train", "test") if config.world_generator.draws_worlds else ()
+        if config.photos not in (None, *SHIPPED):
+            self.photo_files, self.photo_checksums = config.photo_set.files, config.photo_set.checksums
 
-        slots = self.slots
-        for name in ("action_noise", "action_bias", "heading_drift"):
-            slots[name] = getattr(config, name)
-        slots["gaussian"] = config.noise_model == "gaussian"
-        self.poses = slots["pose"]
-        self._first_pose = self.poses[0]
-        self.info_fields = {"pose": self.poses, "bumped": slots["bumped"], "is_success": slots["is_success"]}
-        self._build_scenes()
-        self.renderer = self._make_renderer()
-
-    def _build_scenes(self) -> None:
+    def _look(self) -> Look:
         config = self.config
-        self._start, self._goal = np.zeros(3), np.zeros(3)
-        if config.maze_size:
-            first, faces = scene.bare_scene(np.ones((maze.cells_across(config.maze_size),) * 2, bool)), MOST
-        else:
-            self._layout = layout = parse_layout(config.layout)
-            first = scene.bare_scene(layout.walls)
-            faces = MOST if config.shuffle_photos else len(scene.exposed_faces(first))
-            self._start[:] = *map(scene.centre_of, layout.start), dynamics.START_HEADING
-            self._goal[:2] = [*map(scene.centre_of, layout.goal)]
-        frame = (config.width, config.height)
-        self.photos = choose_photos(str(config.photos), faces, frame, goal_sign=bool(config.maze_size))
-        if not config.maze_size:
-            scene.hang_photos_in_order(first, len(self.photos.files))
-        self.scenes = np.stack([first] * (self.num_envs if config.maze_size or config.shuffle_photos else 1))
-
-    def _make_renderer(self) -> Renderer:
-        things, borders = np.zeros((1, 0), THING), np.zeros((1, 4), np.uint8)
-        world = World(self.scenes, np.zeros(self.scenes.shape[:3], np.uint8), things, borders)
-        return make_renderer(
-            self.config.renderer,
-            world,
-            self.photos,
-            Look(),
-            num_envs=self.num_envs,
-            num_threads=self.config.num_threads,
-            window=self.render_mode == "human",
+        patches = tuple(
+            entry.colour if entry.kind == HAZARD else None for entry in config.full_legend.entries
         )
+        return Look(config.shaded, config.field_of_view, patches, has_borders=self._referee is not None)
 
     @property
     def has_own_window(self) -> bool:
@@ -107,56 +144,106 @@ class RoomSimulation(Simulation):
     def reset(
         self, indices: np.ndarray, seeds: Sequence[int | None] = (), options: Mapping[str, Any] | None = None
     ) -> None:
-        # Whether a pose is free in a maze is known only once the maze is drawn.
-        before = self.get_state() if options and self.config.maze_size else None
-        try:
+        if not options:
+            super().reset(indices, seeds, options)
+            return
+        before = {name: array.copy() for name, array in self._live_arrays().items()}
+        try:  # Whether a pose is free is known only once the world is drawn.
             super().reset(indices, seeds, options)
         except ValueError:
-            if before:
-                self.set_state(before)
+            for name, array in self._live_arrays().items():
+                array[...] = before[name]
             raise
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[np.ndarray | None]:
         if "pose" not in options:
             return (None,)
         pose = checks.finite_array("pose", options["pose"], (3,))
-        pose[2] = dynamics.wrapped(checks.number("the heading", pose[2], -1e6, 1e6))
-        if not self.config.maze_size:
-            _require_free(self.scenes[0], pose)
+        pose[2] = robot.wrapped(checks.number("the heading", pose[2], -robot.MAX_HEADING, robot.MAX_HEADING))
         return (pose,)
 
     def _begin(self, indices: np.ndarray, *start: Any) -> None:
-        (pose,), config, slots, photos = start, self.config, self.slots, len(self.photos.files)
-        dynamics.begin(slots, indices, self._start if pose is None else pose, self._goal)
-        if config.maze_size:
-            maze.build_mazes(slots, self.scenes, indices, photos, config.split == "test")
-            if pose is not None:
-                for index in indices:
-                    _require_free(self.scenes[index], pose)
-                self.poses[indices] = pose
-        elif config.shuffle_photos:
-            scene.shuffle_photos(slots, self.scenes, indices, photos)
-        random_start = config.random_start and pose is None
-        if random_start or config.random_goal:
-            dynamics.scatter(slots, indices, self._layout.junctions, random_start, config.random_goal)
+        (pose,), config, site = start, self.config, self.site
+        levels.begin(self.slots, indices, self._first_aim, config.levels.start, len(config.levels), site.test)
+        config.world_generator.draw_round(site, indices, pose)
+        if self._referee:
+            self._referee.reset(indices)
+        if pose is not None:
+            for room in set((indices % len(self.scenes)).tolist()):
+                require_free(self.scenes[room], pose)
+            self.poses[indices] = pose
+        levels.finish(self.slots, self.trails, indices, bool(config.levels))
         if config.random_goal:
-            self.goal_pictures[indices] = self.views(slots["goal"], indices)
-        if self.render_mode:
-            self.trails[indices, 0] = self._positions()[indices]
+            self.goal_pictures[indices] = self.views(self.slots["goal"], indices)
 
     def _positions(self) -> np.ndarray:
         return self.poses[:, :2].view(np.complex128)[:, 0]
 
+    def _check_state(self, arrays: dict[str, np.ndarray]) -> None:
+        check_state(arrays, self.site.marks, len(self.config.photo_set.pixels()))
+        generator = self.config.world_generator
+        if generator.shares_scene and any(
+            (arrays[name] != getattr(self, name)).any() for name in ("scenes", "cells")
+        ):
+            raise ValueError("the state's scenes and cells follow from the layout, and cannot be edited")
+
     def advance(self, actions: Any, skip: np.ndarray) -> None:
         self.require_started()
-        array = np.asarray(actions)
-        if array.shape != (self.num_envs,):
-            raise ValueError(f"actions must have shape {(self.num_envs,)}, not {array.shape}")
-        if array.dtype.kind not in "iu":
-            array = checks.finite_array("actions", array, array.shape)
-            array = np.where(np.isin(array, (0, 1, 2)), array, -1)
-        if not dynamics.advance(self.slots, self.scenes, self.trails, array.astype(np.int64), skip):
-            raise ValueError(f"every action must be {_ACTIONS}, not {reprlib.repr(actions)}")
+        array = self._read_actions(actions)
+        if self._progress:
+            self._progress.before_step()
+        if not step_all(*self._step_arrays, array, skip):
+            wanted = "finite" if self.config.continuous else _ACTIONS
+            raise ValueError(f"every action must be {wanted}, not {reprlib.repr(actions)}")
+        self._judge()
+
+    def _judge(self) -> None:
+        """Add what the standard rules leave out to the step that was just taken."""
+        if self._progress:
+            self._progress.after_step()
+        if self._referee and self._referee.judges_steps:
+            self._referee.step(self.trails)
+
+    def _read_actions(self, actions: Any) -> np.ndarray:
+        """Actions in the form that `step_all` takes. It checks their values."""
+        if self.config.continuous:
+            return checks.finite_array("actions", actions, (self.num_envs, 2))
+        if type(actions) is np.ndarray and actions.dtype.kind in "iu" and actions.shape == self.steps.shape:
+            return actions.astype(np.int64)
+        array = checks.finite_array("actions", actions, (self.num_envs,))
+        return np.where(np.isin(array, (0, 1, 2)), array, -1).astype(np.int64)
+
+    def shares_of(self, action: Any) -> tuple[float, float]:
+        """One action as shares of a stride and of a turn."""
+        if self.config.continuous:
+            forward, left = checks.finite_array("the action", action, (2,)).tolist()
+            return min(max(forward, -1.0), 1.0), min(max(left, -1.0), 1.0)
+        if type(action) is not int and not isinstance(action, np.integer):
+            action = checks.finite_array("the action", action, ()).item()
+        if action not in (0, 1, 2):
+            raise ValueError(f"the action must be {_ACTIONS}, not {action}")
+        return robot.SHARES[int(action)]
+
+    def step_one(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        self.require_started()
+        shares = self.shares_of(action)
+        if self._progress:
+            self._progress.before_step()
+        reward, terminated, success, bumped = step_first(*self._step_arrays, *shares)
+        if self._progress or self._referee:
+            self._judge()
+            reward, terminated = self.rewards.item(0), self.terminated.item(0)
+            success = self.has_goal and self.info_fields["is_success"].item(0)
+
+        observation: Observation = self.views(self.poses, self.everyone)[0]
+        if self.config.random_goal:
+            observation = {"goal": self.goal_pictures[0].copy(), "image": observation}
+        info = {"pose": self._first_pose.copy(), "bumped": bumped}
+        if self.has_goal:
+            info["is_success"] = success
+        if self._levels is not None:
+            info["level"] = self._levels.item(0)
+        return observation, reward, terminated, False, info
 
     def views(self, poses: np.ndarray, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """The camera's frames from `poses[indices]`."""
@@ -165,38 +252,18 @@ class RoomSimulation(Simulation):
         return frames
 
     def observe(self, indices: np.ndarray, out: Observation = None) -> Observation:
-        frames = self.views(self.poses, indices, out["image"] if isinstance(out, dict) else out)
-        return {"goal": self.goal_pictures[indices], "image": frames} if self.config.random_goal else frames
+        if not self.config.random_goal:
+            return self.views(self.poses, indices, out)
+        goals = self.goal_pictures.take(indices, axis=0, out=out and out["goal"], mode="clip")
+        return {"goal": goals, "image": self.views(self.poses, indices, out and out["image"])}
 
-    def check_action(self, action: Any) -> int:
-        """One action as an int."""
-        if type(action) is not int and not isinstance(action, np.integer):
-            action = checks.finite_array("the action", action, ()).item()
-        if not 0 <= action <= 2 or action % 1:
-            raise ValueError(f"the action must be {_ACTIONS}, not {action}")
-        return int(action)
-
-    def step_one(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        self.require_started()
-        reward, success, bumped = _step_one(self.slots, self.scenes, self.trails, self.check_action(action))
-        observation: Observation = self.views(self.poses, self.everyone)[0]
-        if self.config.random_goal:
-            observation = {"goal": self.goal_pictures[0].copy(), "image": observation}
-        info = {"pose": self._first_pose.copy(), "bumped": bumped, "is_success": success}
-        return observation, reward, success, False, info
+    def map_text(self, index: int) -> str:
+        cells = self.cells[index % len(self.cells)]
+        return write_map(cells, self.things[index], self.slots[index], self.config.full_legend)
 
     def picture(self, index: int) -> np.ndarray:
         from gym_visualrl.room.viewer import draw
 
         view = self.views(self.poses, np.array([index]))[0]
         goal_picture = self.goal_pictures[index] if self.config.random_goal else None
-        room = self.scenes[index % len(self.scenes)]
-        return draw(self.slots[index], room, self.trail(index), view, goal_picture)
-
-
-def _require_free(room: np.ndarray, pose: np.ndarray) -> None:
-    x, y, _ = pose.tolist()
-    if not (0 < x < (room.shape[0] - 2) * scene.CELL and 0 < y < (room.shape[1] - 2) * scene.CELL):
-        raise ValueError(f"the pose ({x:g}, {y:g}) is outside the room")
-    if dynamics.enters_zone(room, x, y, 0.0, 0.0):
-        raise ValueError(f"the pose ({x:g}, {y:g}) is inside a wall or its no-entry zone")
+        return draw(self.site, index, self.trail(index), view, goal_picture)

@@ -24,7 +24,7 @@ THING = np.dtype(
 
 @dataclasses.dataclass(frozen=True)
 class World:
-    """Live arrays, which change in place. Slot i uses row `i % len(array)` of each, so slots can share one."""
+    """Live arrays, which change in place. Slot i uses row `i % len(array)` of each, so rows can be shared."""
 
     scenes: np.ndarray
     """uint8, `(rooms, columns, rows, 4)`: the picture on each face of each cell, as in `scene.py`."""

@@ -11,7 +11,7 @@ ORIGINAL = Image.open(SETS / "default" / "koala.jpg").resize((128, 128))
 
 
 def decoded(folder):
-    return choose_photos(str(folder), 1, (96, 64), goal_sign=False).pixels()[0].astype(float)
+    return choose_photos(str(folder), 1, (96, 64)).pixels()[0].astype(float)
 
 
 def rotated_by_exif(path):

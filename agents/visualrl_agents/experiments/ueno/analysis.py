@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from gym_visualrl.room.dynamics import STRIDE, TURN
+from gym_visualrl.room.robot import STRIDE, TURN
 from visualrl_agents.bovw.agent import BovwPathLearner
 from visualrl_agents.bovw.distances import euclidean_distance, intersection_distance
 

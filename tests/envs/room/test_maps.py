@@ -54,7 +54,6 @@ def test_the_map_reads_as_it_looks():
         (MAP.replace("#......#", "#.x....#"), "line 3, column 3: 'x' is not"),
         (MAP.replace("#......#", "#..#...#"), "line 5, column 7: the goal cannot be reached.*two cells wide"),
         (MAP.replace("#......#", "##.....#"), "line 2, column 2: the robot has no room"),
-        (MAP.replace("#......#", "#....S.#"), "line 3, column 6: a second start"),
         (MAP.replace("G", "."), "no goal"),
         ("\n \n", "empty"),
         ("#" * 129 + "\n", "128 × 128"),
@@ -102,7 +101,7 @@ def test_maze_splits_share_no_plan_and_no_photo(size):
         envs = gym.make_vec("PhotoMaze-v0", 1000, split=split, maze_size=size, width=1, height=1)
         envs.reset(seed=0)
         plans.append({(scene == OPEN).tobytes() for scene in envs.simulation.scenes})
-        files.append(set(envs.simulation.photos.checksums))
+        files.append(set(envs.simulation.config.photo_set.checksums))
     assert min(map(len, plans)) > (10 if size == 3 else 300)
     assert not plans[0] & plans[1] and not files[0] & files[1]
 
@@ -116,5 +115,7 @@ def test_a_maze_is_one_tree_with_a_marked_goal(size):
     assert ndimage.label(floor)[1] == 1 and floor.sum() == 4 * size**2 + 2 * (size**2 - 1)
     signs = exposed_faces(simulation.scenes[0])[hung(simulation.scenes[0]) == 32]
     assert len(signs) == 6
-    assert abs((signs[:, :2] - 0.5) * 0.2 - simulation.slots["goal"][0, :2]).max() == pytest.approx(0.3)
+    assert abs(
+        (signs[:, :2] - 0.5) * 0.2 - simulation.things[["x", "y"]][0, 0].tolist()
+    ).max() == pytest.approx(0.3)
     assert Oracle(env).shortest_steps() > 2

@@ -1,0 +1,162 @@
+"""Rooms joined by corridors, with coloured objects, after Pašukonis, Lillicrap and Hafner's Memory Maze.
+
+A unit is 2 × 2 cells. Chambers are the units with even coordinates, and the units between them are walls
+or passages.
+"""
+
+import dataclasses
+
+import numpy as np
+
+from gym_visualrl.core import checks
+from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.streams import below
+from gym_visualrl.room.generators.base import (
+    Generator,
+    Site,
+    belongs_to_test,
+    dress,
+    fill,
+    place_robot,
+    random_quarter,
+)
+from gym_visualrl.room.generators.lattice import carve, grow_tree, is_dead_end, join
+from gym_visualrl.room.legend import FIRST_OWN_MARK, FLOOR
+from gym_visualrl.room.scene import CELL, EAST, NORTH, OUTWARD
+from gym_visualrl.room.things import put, touches_nothing
+
+_PITCH = 4
+_COLOURS = ((235, 20, 20), (0, 205, 40), (20, 70, 255), (255, 225, 0), (230, 0, 230), (0, 225, 235))
+_ROOM_TRIES = 200
+
+
+@dataclasses.dataclass
+class MemoryMaze(Generator):
+    """`maze_size` units a side: 9, 11, 13 or 15, with 3, 4, 5 or 6 objects, at most one to a room."""
+
+    maze_size: int = 9
+
+    own_legend = {  # noqa: RUF012
+        str(number): {"kind": "landmark", "colour": colour} for number, colour in enumerate(_COLOURS, start=1)
+    }
+    has_goal = False
+
+    def __post_init__(self) -> None:
+        checks.one_of("maze_size", self.maze_size, (9, 11, 13, 15))
+        self.thing_count = self.maze_size // 2 - 1
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 2 * self.maze_size + 2, 2 * self.maze_size + 2
+
+    def draw(self, site: Site, indices: np.ndarray) -> None:
+        # The original's limits: 6 rooms of 3 or 5 units a side, or, in the largest maze, 9 rooms of 3.
+        max_rooms, max_span = (9, 2) if self.maze_size == 15 else (6, 3)
+        _draw(site.slots, site.cells, site.things, site.marks, indices, site.test, max_rooms, max_span)
+        dress(site, indices)
+
+
+@kernel
+def _draw(
+    slots: np.ndarray,
+    cells: np.ndarray,
+    things: np.ndarray,
+    marks: np.ndarray,
+    indices: np.ndarray,
+    test: bool,
+    max_rooms: int,
+    max_span: int,
+) -> None:
+    rooms = np.empty((max_rooms, 4), np.int64)  # Each one's first chamber, and its chambers across and up.
+    for index in indices:
+        slot, objects = slots[index], things[index]
+        while True:
+            count = _draw_walls(slot, cells[index], rooms, max_span)
+            if count >= len(objects) and belongs_to_test(cells[index]) == test:
+                break
+        for k in range(len(objects)):
+            room = k + below(slot, count - k)
+            for field in range(4):  # The rooms that are taken move to the front.
+                rooms[k, field], rooms[room, field] = rooms[room, field], rooms[k, field]
+            x, y = _unit_in(slot, rooms[k])
+            put(objects[k], marks, FIRST_OWN_MARK + k, x, y)
+        while True:
+            x, y = _unit_in(slot, rooms[below(slot, count)])
+            if touches_nothing(objects, marks, x, y, 0.0):
+                break
+        place_robot(slot, x, y, random_quarter(slot))
+
+
+@subroutine
+def _unit_in(slot: Record, room: np.ndarray) -> tuple[float, float]:
+    """The middle of a random unit of a room."""
+    x, y = 2 * room[0] + below(slot, 2 * room[2] - 1), 2 * room[1] + below(slot, 2 * room[3] - 1)
+    return (2 * x + 1) * CELL, (2 * y + 1) * CELL
+
+
+@subroutine
+def _draw_walls(slot: Record, cells: np.ndarray, rooms: np.ndarray, max_span: int) -> int:
+    """Drop rooms, fill the rest with corridors, join neighbours and cut dead ends. Return the room count."""
+    size = len(cells) // _PITCH
+    doors, regions = np.zeros((size, size), np.int64), np.zeros((size, size), np.int64)
+    count = last_region = _drop_rooms(slot, regions, rooms, max_span)
+    for x in range(size):
+        for y in range(size):
+            if not regions[x, y]:
+                last_region += 1
+                grow_tree(slot, doors, regions, x, y, last_region)
+    _join_regions(slot, doors, regions, last_region)
+    _cut_dead_ends(doors, regions, count)
+    carve(cells, doors, _PITCH)
+    for k in range(count):
+        x, y, across, up = rooms[k, 0], rooms[k, 1], rooms[k, 2], rooms[k, 3]
+        fill(cells, _PITCH * x + 1, _PITCH * y + 1, _PITCH * across - 2, _PITCH * up - 2, FLOOR)
+    return count
+
+
+@subroutine
+def _drop_rooms(slot: Record, regions: np.ndarray, rooms: np.ndarray, max_span: int) -> int:
+    count, size = 0, len(regions)
+    for _ in range(_ROOM_TRIES):
+        across, up = 2 + below(slot, max_span - 1), 2 + below(slot, max_span - 1)
+        left, bottom, taken = below(slot, size - across + 1), below(slot, size - up + 1), 0
+        for x in range(left, left + across):
+            for y in range(bottom, bottom + up):
+                taken |= regions[x, y]
+        if not taken:
+            rooms[count, 0], rooms[count, 1], rooms[count, 2], rooms[count, 3] = left, bottom, across, up
+            count += 1
+            fill(regions, left, bottom, across, up, count)
+            if count == len(rooms):
+                break
+    return count
+
+
+@subroutine
+def _join_regions(slot: Record, doors: np.ndarray, regions: np.ndarray, last_region: int) -> None:
+    """Open one random passage between every two regions that touch, which gives the maze its loops."""
+    size = len(doors)
+    joined = np.zeros((last_region + 1, last_region + 1), np.int64)
+    passages = np.arange(2 * size * size)
+    for k in range(len(passages)):
+        other = k + below(slot, len(passages) - k)
+        passage, passages[other] = passages[other], passages[k]
+        x, y, side = passage // 2 // size, passage // 2 % size, NORTH if passage % 2 else EAST
+        if x + OUTWARD[side][0] < size and y + OUTWARD[side][1] < size:
+            here, there = regions[x, y], regions[x + OUTWARD[side][0], y + OUTWARD[side][1]]
+            if here != there and not joined[here, there]:
+                joined[here, there] = joined[there, here] = 1
+                join(doors, x, y, side)
+
+
+@subroutine
+def _cut_dead_ends(doors: np.ndarray, regions: np.ndarray, last_room: int) -> None:
+    for first in range(doors.size):
+        x, y = first // len(doors), first % len(doors)
+        while regions[x, y] > last_room and is_dead_end(doors[x, y]):
+            side = 0
+            while not doors[x, y] >> side & 1:
+                side += 1
+            doors[x, y] = 0
+            x, y = x + OUTWARD[side][0], y + OUTWARD[side][1]
+            doors[x, y] &= ~(1 << (side ^ 1))

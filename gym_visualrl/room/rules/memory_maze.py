@@ -1,0 +1,35 @@
+"""Can an agent build a map?"""
+
+import numpy as np
+
+from gym_visualrl.room.rules.base import Rules
+from gym_visualrl.room.rules.rooms import Rooms
+
+_OBJECTS = "123456"
+_CHARACTERS = np.array(list(_OBJECTS))
+
+
+class MemoryMaze(Rules):
+    """The frame's border has the colour of the target. Touching it pays, and another becomes the target."""
+
+    state = {"target": int, "objects": int}  # noqa: RUF012
+    has_goal = False
+
+    def reset(self, rooms: Rooms) -> None:
+        self.objects = rooms.count(_OBJECTS)
+        self.target = rooms.uniform() * self.objects
+        self._announce(rooms, None)
+
+    def step(self, rooms: Rooms) -> None:
+        if not rooms.touched(_OBJECTS).any():
+            return
+        found = rooms.touched(_CHARACTERS[self.target])
+        if found.any():
+            rooms.reward += found * rooms.settings["goal_reward"]
+            onwards = 1 + (rooms.uniform(where=found) * (self.objects - 1)).astype(int)
+            self.target = (self.target + found * onwards) % self.objects
+            self._announce(rooms, found)
+
+    def _announce(self, rooms: Rooms, where: np.ndarray | None) -> None:
+        rooms.aim(_CHARACTERS[self.target], where)
+        rooms.show_border(_CHARACTERS[self.target], where)
