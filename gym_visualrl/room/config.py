@@ -119,7 +119,7 @@ class RoomConfig:
             generator.photo_faces,
             (self.width, self.height),
             self.full_legend.signs + generator.signs,
-            pale=self.shaded,
+            pale=self.full_legend.needs_shading,
         )
 
     def chosen(self) -> dict[str, Any]:

@@ -17,6 +17,8 @@ def drive(env, seed, options=None):
 @pytest.mark.parametrize("episodes", [5, pytest.param(200, marks=pytest.mark.slow)])
 def test_it_succeeds(env_id, episodes):
     env = gym.make(env_id)
+    if not env.unwrapped.has_goal:
+        pytest.skip("a task of fixed length has no success")
     assert sum(drive(env, seed)[0] for seed in range(episodes)) >= 0.99 * episodes
 
 

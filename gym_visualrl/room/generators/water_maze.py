@@ -8,11 +8,11 @@ from gym_visualrl.core.compiled import kernel_in_place
 from gym_visualrl.core.streams import uniform
 from gym_visualrl.room.generators.base import Generator, Site, dress, fill, place_robot
 from gym_visualrl.room.legend import FLOOR, GOAL, WALL
-from gym_visualrl.room.scene import CELL
+from gym_visualrl.room.scene import CELL, EAST, NORTH, SOUTH, WEST
 from gym_visualrl.room.things import clear_pose, put
 
-SIDE = 10
-"""Cells across, inside the border."""
+SIDE = 14
+"""Cells across, inside the border. In a smaller pool, searching is hardly slower than remembering."""
 START_GAP = 0.4
 """How far from the platform's edge the robot starts, at least."""
 _FROM_WALLS = 0.45
@@ -32,6 +32,7 @@ class WaterMaze(Generator):
     def draw(self, site: Site, indices: np.ndarray) -> None:
         _draw(site.slots, site.cells, site.things, site.marks, site.junctions, indices)
         dress(site, indices)
+        _widen_landmarks(site.scenes, indices)
 
 
 @kernel_in_place
@@ -50,3 +51,14 @@ def _draw(
         put(things[index, 0], marks, GOAL, uniform(slot, _FROM_WALLS, far), uniform(slot, _FROM_WALLS, far))
         x, y, heading = clear_pose(slot, cells[index], things[index], marks, junctions, START_GAP, 0.0)
         place_robot(slot, x, y, heading)
+
+
+@kernel_in_place
+def _widen_landmarks(scenes: np.ndarray, indices: np.ndarray) -> None:
+    """Repeat one photo along each half of a wall. A single one would be a speck from across the pool."""
+    for index in indices:
+        scene = scenes[index]
+        for along in range(1, SIDE + 1):
+            model = 2 if along <= SIDE // 2 else SIDE - 1
+            scene[0, along, EAST], scene[-1, along, WEST] = scene[0, model, EAST], scene[-1, model, WEST]
+            scene[along, 0, NORTH], scene[along, -1, SOUTH] = scene[model, 0, NORTH], scene[model, -1, SOUTH]
