@@ -16,7 +16,7 @@ from numba.extending import register_jitable
 
 from gym_visualrl.core.fingerprint import fingerprint
 
-__all__ = ["Record", "kernel", "kernel_in_place", "subroutine"]
+__all__ = ["Record", "fused_subroutine", "kernel", "kernel_in_place", "subroutine"]
 
 Record: TypeAlias = Any
 """One element of a structured array. Kernels read and write its fields as attributes."""
@@ -40,6 +40,11 @@ def kernel_in_place(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Let kernels call `function`. That compiles sooner than a kernel; to Python it stays plain Python."""
     return register_jitable(**_OPTIONS)(function)
+
+
+def fused_subroutine(function: Function) -> Function:
+    """A subroutine that may multiply and add in one step. Its last bits then depend on the processor."""
+    return register_jitable(**_OPTIONS, fastmath={"contract"})(function)
 
 
 class _DiskCache(NullCache):

@@ -85,9 +85,9 @@ def depth_level(metres: float) -> np.int32:
 
 @subroutine
 def write_depth(columns: Record, tan_up: float, frame: np.ndarray) -> None:
-    """Fill the fourth channel of `frame`, which is `(height, 4 * width)`, for walls, floor and ceiling."""
+    """Fill the fourth channel of `frame`, which is `(height, width, 4)`, for walls, floor and ceiling."""
     height = len(frame)
     for y in range(height):
         to_plane = height / 4 / tan_up / abs(y + 0.5 - height / 2)  # Floor or ceiling, in cells.
-        for x in range(frame.shape[1] // 4):
-            frame[y, 4 * x + 3] = depth_level(min(columns.depth[x], to_plane) * CELL)
+        for x in range(frame.shape[1]):
+            frame[y, x, 3] = depth_level(min(columns.depth[x], to_plane) * CELL)

@@ -26,17 +26,17 @@ def store_word(typing_context: Any, array: Any, offset: Any, word: Any) -> Any:
 
 @subroutine
 def spill_pair(upper: np.ndarray, lower: np.ndarray, offset: int, pair: np.uint64) -> None:
-    """Like `put_pair` and quicker, but it spills a byte into the next pixel, which must be written later."""
+    """Write a pair at a byte offset. It spills a byte into the next pixel, which must be written later."""
     store_word(upper, offset, pair)
     store_word(lower, offset, pair >> np.uint64(32))
 
 
 @subroutine
-def put_pair(upper: np.ndarray, lower: np.ndarray, offset: int, pair: np.uint64) -> None:
-    """Write a pair of pixels into two rows of bytes."""
+def put_pair(upper: np.ndarray, lower: np.ndarray, x: int, pair: np.uint64) -> None:
+    """Write a pair of pixels into two rows, each `(width, channels)`."""
     for channel in range(3):
-        upper[np.uint32(offset + channel)] = pair >> np.uint64(8 * channel)
-        lower[np.uint32(offset + channel)] = pair >> np.uint64(8 * channel + 32)
+        upper[np.uint32(x), channel] = pair >> np.uint64(8 * channel)
+        lower[np.uint32(x), channel] = pair >> np.uint64(8 * channel + 32)
 
 
 @subroutine

@@ -44,47 +44,47 @@ def _draw(
     indices: np.ndarray,
     frames: np.ndarray,
 ) -> None:
-    count, height, width, channels = frames.shape
-    work, texels, rows = works[0], atlas.reshape(atlas.size), frames.reshape(count, height, width * channels)
+    work, (_, height, width, channels) = works[0], frames.shape
     for x in range(width):
-        put_pair(work.ceiling, work.floor, x * channels, BACKGROUND)
+        spill_pair(work.ceiling, work.floor, x * channels, BACKGROUND)
     for k in range(len(indices)):
         cast(scenes[indices[k] % len(scenes)], poses[indices[k]], tan_right, width, work)
         choose_texels(work, atlas, width, height, tan_up)
-        _paint(work, texels, width, channels, rows[k])
-        _soften_edges(work, texels, width, channels, rows[k])
+        _paint(work, atlas, frames[k])
+        _soften_edges(work, atlas, frames[k])
         if channels == 4:
-            write_depth(work, tan_up, rows[k])
+            write_depth(work, tan_up, frames[k])
 
 
 @subroutine
-def _paint(work: Record, texels: np.ndarray, width: int, channels: int, frame: np.ndarray) -> None:
+def _paint(work: Record, atlas: np.ndarray, frame: np.ndarray) -> None:
     """Paint pairs of rows from the horizon outwards, while the span that has walls in it narrows."""
-    height, left, right = len(frame), 0, width
+    height, width, channels = frame.shape
+    left, right = 0, width
     for row in range((height + 1) // 2):
         upper, lower = frame[(height - 1) // 2 - row], frame[height // 2 + row]
         left, right = walls_in_row(work, row, left, right)
         if right - left < width:
-            for byte in range(len(upper)):
-                upper[byte] = work.ceiling[byte]
-            for byte in range(len(lower)):
-                lower[byte] = work.floor[byte]
+            for byte in range(width * channels):
+                upper.flat[byte] = work.ceiling[byte]
+            for byte in range(width * channels):
+                lower.flat[byte] = work.floor[byte]
         if left == right:
             continue
         look_up_row(work, row, height, left, right)
         for x in range(np.uint32(left), np.uint32(right - 1)):
-            spill_pair(upper, lower, x * channels, texels[np.uint32(work.texel[x])])
-        put_pair(upper, lower, (right - 1) * channels, texels[work.texel[right - 1]])
+            spill_pair(upper, lower, x * channels, atlas.flat[np.uint32(work.texel[x])])
+        put_pair(upper, lower, right - 1, atlas.flat[np.uint32(work.texel[right - 1])])
 
 
 @subroutine
-def _soften_edges(work: Record, texels: np.ndarray, width: int, channels: int, frame: np.ndarray) -> None:
+def _soften_edges(work: Record, atlas: np.ndarray, frame: np.ndarray) -> None:
     """Mix wall and background in the pixels where a wall ends, so that its edges do not crawl."""
-    height = len(frame)
+    height, width, _ = frame.shape
     for x in range(width):
         row = work.rows[x]
         if row < (height + 1) // 2:
             share = np.uint64(np.int32(256 * (work.reach[x] + height % 2 / 2 - row)))
-            wall = texels[np.uint32(work.start[x] + work.limit[x] - 1)]
+            wall = atlas.flat[np.uint32(work.start[x] + work.limit[x] - 1)]
             upper, lower = frame[np.uint32((height - 1) // 2 - row)], frame[np.uint32(height // 2 + row)]
-            put_pair(upper, lower, x * channels, mix(wall, BACKGROUND, share))
+            put_pair(upper, lower, x, mix(wall, BACKGROUND, share))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine
+from gym_visualrl.core.compiled import Record, fused_subroutine, kernel_in_place, subroutine
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import atlas_of
 from gym_visualrl.room.renderers.camera import half_tangents
@@ -19,10 +19,10 @@ from gym_visualrl.room.renderers.columns import (
     walls_in_row,
     write_depth,
 )
-from gym_visualrl.room.renderers.pixels import mix, put_pair, spill_pair
+from gym_visualrl.room.renderers.pixels import mix, put_pair, spill_pair, store_word
 from gym_visualrl.room.renderers.rays import cast
 from gym_visualrl.room.renderers.surfaces import SHADED_CEILING, TILE_SIZE, Colour, floor_tile
-from gym_visualrl.room.renderers.things import RAYS, draw_things
+from gym_visualrl.room.renderers.things import RAYS, draw_thing, order_things
 from gym_visualrl.room.scene import CELL, EAST
 from gym_visualrl.room.world import Look, World
 
@@ -39,6 +39,9 @@ _FLOOR = np.dtype(
         ("ray_y", np.float32, LENGTH),
         ("cell", np.uint32, LENGTH),  # that the column's pixel of floor lies in, counted through the room
         ("spot", np.uint32, LENGTH),  # its texel on that cell's page
+        ("left", np.int64, LENGTH),  # for each hill: the span of columns that has wall in the present row
+        ("right", np.int64, LENGTH),
+        ("ceiling", np.uint8, 4 * LENGTH[0]),  # a whole row of it
     ]
 )
 _WORK = np.dtype([*COLUMNS.descr, *_FLOOR.descr, *RAYS.descr], align=True)
@@ -83,109 +86,123 @@ def _draw(
     indices: np.ndarray,
     frames: np.ndarray,
 ) -> None:
-    count, height, width, channels = frames.shape
-    work, texels, rows = works[0], atlas.reshape(atlas.size), frames.reshape(count, height, width * channels)
+    work, (_, height, width, channels) = works[0], frames.shape
+    for x in range(width):
+        store_word(work.ceiling, x * channels, _CEILING)
     for k in range(len(indices)):
-        index = indices[k]
-        cast(scenes[index % len(scenes)], poses[index], tan_right, width, work)
+        index, frame = indices[k], frames[k]
+        pose, own_cells, own_things = poses[index], cells[index % len(cells)], things[index % len(things)]
+        cast(scenes[index % len(scenes)], pose, tan_right, width, work)
         choose_texels(work, atlas, width, height, tan_up)
-        _paint(
-            work, texels, pages, cells[index % len(cells)], poses[index], tan_right, tan_up, channels, rows[k]
-        )
-        _soften_edges(work, texels, width, channels, rows[k])
+        hills, lowest = _survey(work, width, pose[2], tan_right)
+        for row in range((height + 1) // 2):
+            if row >= lowest:
+                half_pixels = max(2 * row + 1 - height % 2, 0.5)
+                depth = height / 2 / tan_up / half_pixels
+                footprint = depth * max(2 * tan_right / width, 1 / half_pixels)
+                size = 1 << level_above(np.float32(0.7 / footprint), _FINEST)
+                _look_up_floor(work, width, pose, depth, size, own_cells)
+            _paint_row(work, hills, row, row >= lowest, atlas, pages, own_cells, frame)
+        _soften_edges(work, atlas, frame)
         if channels == 4:
-            write_depth(work, tan_up, rows[k])
-        draw_things(work, things[index % len(things)], poses[index], tan_right, tan_up, frames[k])
+            write_depth(work, tan_up, frame)
+        for rank in range(order_things(work, own_things, pose, tan_right)):
+            draw_thing(work, own_things[work.order[rank]], work.place[rank], tan_right, tan_up, frame)
 
 
 @subroutine
-def _paint(
-    work: Record,
-    texels: np.ndarray,
-    pages: np.ndarray,
-    cells: np.ndarray,
-    pose: np.ndarray,
-    tan_right: float,
-    tan_up: float,
-    channels: int,
-    frame: np.ndarray,
-) -> None:
-    """Paint pairs of rows from the horizon outwards: walls, and floor and ceiling where they have ended."""
-    height, width, entries = len(frame), frame.shape[1] // channels, cells.reshape(cells.size)
-    cosine, sine, lowest = math.cos(pose[2]), math.sin(pose[2]), height
+def _survey(work: Record, width: int, heading: float, tan_right: float) -> tuple[int, int]:
+    """Split the walls' outline into hills, and return their number and the fewest rows that a wall covers.
+
+    A hill rises and then falls, so in each row its wall is one span, which narrows from its ends.
+    """
+    cosine, sine = math.cos(heading), math.sin(heading)
     for x in range(width):
         slant = (2 * x + 1 - width) * (tan_right / width)
         work.ray_x[x], work.ray_y[x] = cosine + slant * sine, sine - slant * cosine
         work.dimming[x] = _QUARTERS if work.side[x] <= EAST else np.uint64(0)
-        lowest = min(lowest, work.rows[x])
-
-    left, right, last = 0, width, np.uint32(width - 1)
-    for row in range((height + 1) // 2):
-        upper, lower = frame[(height - 1) // 2 - row], frame[height // 2 + row]
-        left, right = walls_in_row(work, row, left, right)
-        look_up_row(work, row, height, left, right)
-        if row < lowest:
-            for x in range(last):
-                spill_pair(upper, lower, x * channels, _wall(work, x, texels[np.uint32(work.texel[x])]))
-        else:
-            half_pixels = max(2 * row + 1 - height % 2, 0.5)
-            depth = height / 2 / tan_up / half_pixels
-            footprint = depth * max(2 * tan_right / width, 1 / half_pixels)
-            _look_up_floor(work, width, pose, depth, level_above(np.float32(0.7 / footprint), _FINEST), cells)
-            for x in range(min(np.uint32(left), last)):
-                spill_pair(upper, lower, x * channels, _ground(work, x, pages, entries))
-            for x in range(np.uint32(left), min(np.uint32(right), last)):
-                wall, ground = (
-                    _wall(work, x, texels[np.uint32(work.texel[x])]),
-                    _ground(work, x, pages, entries),
-                )
-                spill_pair(upper, lower, x * channels, wall if work.rows[x] > row else ground)
-            for x in range(np.uint32(right), last):
-                spill_pair(upper, lower, x * channels, _ground(work, x, pages, entries))
-        if work.rows[last] > row:
-            put_pair(upper, lower, (width - 1) * channels, _wall(work, last, texels[work.texel[last]]))
-        else:
-            put_pair(upper, lower, (width - 1) * channels, _ground(work, last, pages, entries))
+    hill, falling, lowest, work.left[0] = 0, False, work.rows[0], 0
+    for x in range(1, width):
+        rise = work.rows[x] - work.rows[x - 1]
+        if rise > 0 and falling:
+            work.right[hill] = work.left[hill + 1] = x
+            hill += 1
+        falling, lowest = rise < 0 if rise else falling, min(lowest, work.rows[x])
+    work.right[hill] = work.left[hill + 1] = work.right[hill + 1] = width  # An empty hill ends each row.
+    return hill + 2, lowest
 
 
 @subroutine
+def _paint_row(
+    work: Record,
+    hills: int,
+    row: int,
+    has_floor: bool,
+    atlas: np.ndarray,
+    pages: np.ndarray,
+    cells: np.ndarray,
+    frame: np.ndarray,
+) -> None:
+    """Paint the two rows that lie `row` above and below the horizon, from left to right."""
+    height, width, channels = frame.shape
+    upper, lower = frame[(height - 1) // 2 - row], frame[height // 2 + row]
+    if has_floor:
+        for byte in range(width * channels):
+            upper.flat[byte] = work.ceiling[byte]
+    painted = 0
+    for hill in range(hills):
+        left, right = walls_in_row(work, row, work.left[hill], work.right[hill])
+        work.left[hill], work.right[hill] = left, right
+        if left < right or hill == hills - 1:
+            for x in range(np.uint32(painted), np.uint32(min(left, width - 1))):
+                store_word(lower, x * channels, _floor(work, x, pages, cells))
+            painted = right
+        if left < right:
+            look_up_row(work, row, height, left, right)
+            for x in range(np.uint32(left), np.uint32(right - 1)):
+                spill_pair(upper, lower, x * channels, _wall(work, x, atlas, work.texel[x]))
+            put_pair(upper, lower, right - 1, _wall(work, np.uint32(right - 1), atlas, work.texel[right - 1]))
+    if work.rows[width - 1] <= row:
+        floor = _floor(work, np.uint32(width - 1), pages, cells)
+        put_pair(upper, lower, width - 1, floor << np.uint64(32) | _CEILING)
+
+
+@fused_subroutine
 def _look_up_floor(
-    work: Record, width: int, pose: np.ndarray, depth: float, level: int, cells: np.ndarray
+    work: Record, width: int, pose: np.ndarray, depth: float, size: int, cells: np.ndarray
 ) -> None:
     """Find the cell and texel under each column, at `depth` cells or else at the foot of its wall."""
-    size, last_cell, rows = np.float32(1 << level), np.uint32(cells.size - 1), np.uint32(cells.shape[1])
+    texels, rows = np.float32(size), np.float32(cells.shape[1])
     eye_x, eye_y = np.float32(pose[0] / CELL + 1), np.float32(pose[1] / CELL + 1)
-    shift, within = np.uint32(level & 7), np.uint32((1 << level) - 1)
     for x in range(width):
         reached = min(np.float32(depth), work.depth[x] * np.float32(0.999))
-        east = np.uint32(np.int32((eye_x + reached * work.ray_x[x]) * size))
-        north = np.uint32(np.int32((eye_y + reached * work.ray_y[x]) * size))
-        work.cell[x] = min(np.uint32((east >> shift) * rows + (north >> shift)), last_cell)
-        work.spot[x] = (np.uint32(1) << shift | east & within) << shift | north & within
+        east, north = eye_x + reached * work.ray_x[x], eye_y + reached * work.ray_y[x]
+        column, row = np.floor(east), np.floor(north)
+        work.cell[x] = np.int32(column * rows + row)
+        along_x, along_y = np.floor((east - column) * texels), np.floor((north - row) * texels)
+        work.spot[x] = np.int32((texels + along_x) * texels + along_y)
 
 
 @subroutine
-def _wall(work: Record, x: Any, pair: np.uint64) -> np.uint64:
+def _wall(work: Record, x: Any, atlas: np.ndarray, texel: int) -> np.uint64:
+    pair = atlas.flat[np.uint32(texel)]
     return pair - (pair >> np.uint64(2) & work.dimming[x])
 
 
 @subroutine
-def _ground(work: Record, x: Any, pages: np.ndarray, entries: np.ndarray) -> np.uint64:
-    floor = pages[np.uint32(entries[work.cell[x]] * _PAGE + work.spot[x])]
-    return np.uint64(floor) << np.uint64(32) | _CEILING
+def _floor(work: Record, x: Any, pages: np.ndarray, cells: np.ndarray) -> np.uint64:
+    return np.uint64(pages[np.uint64(cells.flat[work.cell[x]] * _PAGE + work.spot[x])])
 
 
 @subroutine
-def _soften_edges(work: Record, texels: np.ndarray, width: int, channels: int, frame: np.ndarray) -> None:
+def _soften_edges(work: Record, atlas: np.ndarray, frame: np.ndarray) -> None:
     """Mix the wall into the pixels where it ends, so that its edges do not crawl."""
-    height = len(frame)
-    for x in range(width):
+    height, width, _ = frame.shape
+    for x in range(np.uint32(width)):
         row = work.rows[x]
         if row < (height + 1) // 2:
             share = np.uint64(np.int32(256 * (work.reach[x] + height % 2 / 2 - row)))
-            wall = _wall(work, x, texels[np.uint32(work.start[x] + work.limit[x] - 1)])
+            wall = _wall(work, np.uint32(x), atlas, np.int32(work.start[x] + work.limit[x] - 1))
             upper, lower = frame[np.uint32((height - 1) // 2 - row)], frame[np.uint32(height // 2 + row)]
-            ground = _CEILING
-            for channel in range(3):
-                ground |= np.uint64(lower[np.uint32(x * channels + channel)]) << np.uint64(8 * channel + 32)
-            put_pair(upper, lower, x * channels, mix(wall, ground, share))
+            floor = np.uint64(lower[x, 0] | lower[x, 1] << 8 | lower[x, 2] << 16)
+            put_pair(upper, lower, np.int64(x), mix(wall, floor << np.uint64(32) | _CEILING, share))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gym_visualrl.core.compiled import subroutine
+from gym_visualrl.core.compiled import fused_subroutine
 from gym_visualrl.room.world import BALL, CONE, KEY_SHAPE, PILLAR, THING_RADIUS
 
 NEAREST = THING_RADIUS + 0.005
@@ -72,7 +72,7 @@ _HALFWAY = tuple(map(np.float32, (-0.3, 0.25, 0.92)))
 """Both are unit vectors to the right, upwards and towards the camera."""
 
 
-@subroutine
+@fused_subroutine
 def light_on(right: Any, up: Any, front: Any) -> tuple[Any, Any]:
     """The shares of its own colour and of white, at most 1 together, where a surface has this unit normal."""
     facing = right * _LIGHT[0] + up * _LIGHT[1] + front * _LIGHT[2]
