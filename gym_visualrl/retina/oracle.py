@@ -2,19 +2,26 @@
 
 import cmath
 import heapq
+import math
 
 import numpy as np
 
 from gym_visualrl.core.compiled import Record, kernel, subroutine
 from gym_visualrl.retina.dynamics import drive
 from gym_visualrl.retina.simulation import RetinaSimulation
-from gym_visualrl.retina.time_to_catch import COMMANDS, grid_for, look_up
+from gym_visualrl.retina.time_to_catch import COMMANDS, follow, grid_for, look_up, pace
 
-GREED = 1.05
-"""The weight of the estimate. Above 1 it breaks ties between the many near-equal routes."""
+__all__ = ["Planner"]
+
+GREEDS = (1.05, 1.3, 3.0)
+"""Weights of the estimate, tried in turn until a search ends in time. The first only breaks ties."""
 RESOLUTION = 0.08
-"""States are merged within this distance and angle, for wheels of gain 1."""
+"""States are merged within this distance and angle, for wheels of gain up to 1."""
 MAX_NODES = 400_000
+CHASE_STEPS = 20
+"""Where no plan was found, the robot heads for the target for this long before it searches again."""
+_OUT_OF_REACH = 1e6
+"""Added to the estimate where the target seems to get away."""
 
 
 class Planner:
@@ -22,26 +29,38 @@ class Planner:
 
     def __init__(self, simulation: RetinaSimulation, index: int) -> None:
         self._config, self._slot = simulation.config, simulation.slots[index : index + 1]
-        self._plan = COMMANDS[:0]
+        self._plan, self._first_step = COMMANDS[:0], 0
+        self._is_chase = False
 
     def shortest_steps(self) -> int | None:
-        """The length of the best plan that was found, if it catches the target."""
-        nodes = np.empty(MAX_NODES, self._slot.dtype)
-        nodes[:1] = self._slot
-        self._plan = COMMANDS[
-            _search(nodes, grid_for(self._config.wheel_gains, self._config.target_diameter))
-        ]
-        return len(self._plan) if self._plan_arrives() else None
+        """The length of the best plan that was found, or None."""
+        slot = self._slot[0]
+        if slot["terminated"]:
+            return 0 if slot["is_success"] else None
+        self._make_plan()
+        return None if self._is_chase else len(self._plan)
 
     def act(self) -> np.ndarray:
         """The next wheel commands: float32, `(2,)`."""
-        if not (self._slot["steps"][0] and len(self._plan) and self._plan_arrives()):
-            self.shortest_steps()
-        action, self._plan = self._plan[0], self._plan[1:]
-        return action.astype(np.float32)
+        slot = self._slot.copy()[0]
+        if slot["terminated"]:
+            return np.zeros(2, np.float32)
+        done = int(slot["steps"]) - self._first_step
+        if not (0 < done < len(self._plan) and (self._is_chase or _arrives(slot, self._plan[done:]))):
+            self._make_plan()
+            done = 0
+        return self._plan[done].astype(np.float32)
 
-    def _plan_arrives(self) -> bool:
-        return _arrives(self._slot.copy()[0], self._plan)
+    def _make_plan(self) -> None:
+        grid = grid_for(self._config.wheel_gains, self._config.target_diameter)
+        nodes = np.empty(MAX_NODES, self._slot.dtype)
+        nodes[:1] = self._slot
+        for greed in GREEDS:
+            route, ran_out = _search(nodes, grid, greed)
+            if not ran_out:
+                break
+        self._is_chase, self._first_step = not len(route), int(self._slot["steps"][0])
+        self._plan = COMMANDS[_chase(nodes, grid) if self._is_chase else route]
 
 
 @kernel
@@ -54,25 +73,61 @@ def _arrives(slot: Record, commands: np.ndarray) -> bool:
 
 
 @subroutine
+def _gets_away(slot: Record) -> bool:
+    """Whether a catch is impossible, because the axle's slowest point can never come near enough."""
+    pacer, speed = pace(slot)
+    if slot.target_speed < speed:
+        return False
+    # Along the target's course and across it. `gap` is the least by which the target stays ahead.
+    place, share = (
+        (slot.target - pacer) * slot.velocity.conjugate() / slot.target_speed,
+        speed / slot.target_speed,
+    )
+    gap = abs(place)
+    if place.real < share * gap:
+        gap = abs(place.imag) * math.sqrt(1 - share * share) + share * place.real
+    return gap > 1 + abs(pacer)
+
+
+@subroutine
+def _time_to(grid: np.ndarray, slot: Record, place: complex) -> float:
+    """A target that will be behind the robot is reached by reversing, as soon as its mirror image would be."""
+    return look_up(grid, slot, place.conjugate() if place.imag < -slot.target_radius else place)
+
+
+@subroutine
 def _estimate(grid: np.ndarray, slot: Record) -> float:
-    """Steps to where the target will be by then."""
-    steps = look_up(grid, slot, slot.target)
-    if slot.target_speed:
-        for _ in range(4):
-            steps = look_up(grid, slot, slot.target + steps * slot.velocity)
-    return steps
+    """The first time at which the robot can be where the target is then, by the secant method."""
+    steps, late = 0.0, look_up(grid, slot, slot.target)
+    if not slot.target_speed:
+        return late
+    ratio = slot.target_speed / pace(slot)[1]
+    # The grid counts whole steps. A chase would multiply that rounding, so it is taken off first.
+    late, slope = late - 1, -1 - ratio
+    for _ in range(8):
+        if abs(late) < 0.05:
+            break
+        if slope > -1e-6:
+            return _OUT_OF_REACH + late
+        leap, was_late = -late / slope, late
+        steps += leap
+        late = _time_to(grid, slot, slot.target + steps * slot.velocity) - 1 - steps
+        slope = min((late - was_late) / leap, ratio - 1)
+    return max(steps + late, 0.0) + 1
 
 
 @kernel
-def _search(nodes: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    """Indices of `COMMANDS` that lead from `nodes[0]` to a catch, or as near to one as was found."""
+def _search(nodes: np.ndarray, grid: np.ndarray, greed: float) -> tuple[np.ndarray, bool]:
+    """Indices of `COMMANDS`, a step each, from `nodes[0]` to a catch, or none; and whether nodes ran out."""
     parents, commands = np.empty(len(nodes), np.int64), np.empty(len(nodes), np.int64)
-    resolution = RESOLUTION * min(nodes[0].left_gain, nodes[0].right_gain)
+    resolution = RESOLUTION * max(min(nodes[0].left_gain, nodes[0].right_gain), 1.0)
     frontier, expanded = [(0.0, 0)], {(0, 0, 2**40)}
-    count, best, nearest = 1, 0, np.inf
-    while frontier and nearest > 0 and count + len(COMMANDS) <= len(nodes):
+    count, best = 1, 0
+    while frontier and not best and count + len(COMMANDS) <= len(nodes):
         _, parent = heapq.heappop(frontier)
-        place, angle = nodes[parent].target / resolution, cmath.phase(nodes[parent].rotation) / resolution
+        # In a chase, the target hardly moves in the robot's frame, so states are told apart by the robot's place.
+        place = (nodes[parent].position if nodes[parent].target_speed else nodes[parent].target) / resolution
+        angle = cmath.phase(nodes[parent].rotation) / resolution
         state = (round(place.real), round(place.imag), round(angle))
         if state in expanded:
             continue
@@ -80,14 +135,34 @@ def _search(nodes: np.ndarray, grid: np.ndarray) -> np.ndarray:
         for command in range(len(COMMANDS)):
             nodes[count], parents[count], commands[count] = nodes[parent], parent, command
             node = nodes[count]
-            drive(node, COMMANDS[command, 0], COMMANDS[command, 1])
-            if node.reward >= 0:
-                remaining = 0.0 if node.is_success else _estimate(grid, node)
-                if remaining < nearest:
-                    best, nearest = count, remaining
-                heapq.heappush(frontier, (node.steps + GREED * remaining, count))
-                count += 1
-    route = np.zeros(max(1, nodes[best].steps - nodes[0].steps), np.int64)
+            follow(node, command)
+            if node.is_success and (not best or node.steps < nodes[best].steps):
+                best = count
+            elif node.terminated or _gets_away(node):
+                continue
+            else:
+                heapq.heappush(frontier, (node.steps - nodes[0].steps + greed * _estimate(grid, node), count))
+            count += 1
+    route = np.empty(nodes[best].steps - nodes[0].steps, np.int64)
+    ran_out = not best and len(frontier) > 0
     while best:
-        route[nodes[best].steps - nodes[0].steps - 1], best = commands[best], parents[best]
+        for step in range(nodes[parents[best]].steps, nodes[best].steps):
+            route[step - nodes[0].steps] = commands[best]
+        best = parents[best]
+    return route, ran_out
+
+
+@kernel
+def _chase(nodes: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """From `nodes[0]`, which it moves on: the commands that each bring the target nearest without a miss."""
+    route = np.zeros(CHASE_STEPS, np.int64)
+    for step in range(CHASE_STEPS):
+        nearest = np.inf
+        for command in range(len(COMMANDS)):
+            nodes[1] = nodes[0]
+            drive(nodes[1], COMMANDS[command, 0], COMMANDS[command, 1])
+            remaining = look_up(grid, nodes[1], nodes[1].target) - _OUT_OF_REACH * nodes[1].reward
+            if remaining < nearest:
+                route[step], nearest = command, remaining
+        drive(nodes[0], COMMANDS[route[step], 0], COMMANDS[route[step], 1])
     return route

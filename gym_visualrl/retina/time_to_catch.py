@@ -1,13 +1,16 @@
 """The least number of steps to catch a still target, by value iteration over the target's place."""
 
 import functools
+import math
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel
+from gym_visualrl.core.compiled import Record, kernel, subroutine
 from gym_visualrl.retina.config import RetinaConfig
 from gym_visualrl.retina.dynamics import WHEEL_STEP, drive
 from gym_visualrl.retina.simulation import RetinaSimulation
+
+__all__ = ["COMMANDS", "follow", "grid_for", "look_up", "pace", "time_to_catch"]
 
 SPACING = 0.05
 REACH = 9.0
@@ -26,6 +29,7 @@ def time_to_catch(config: RetinaConfig, targets: np.ndarray) -> np.ndarray:
 
 @functools.lru_cache(maxsize=8)
 def grid_for(wheel_gains: tuple[float, float], target_diameter: float) -> np.ndarray:
+    """The table that `look_up` reads."""
     slot = RetinaSimulation(RetinaConfig(wheel_gains, target_diameter=target_diameter)).slots[0]
     shape = (round(2 * REACH / SPACING) + 1, round((REACH + target_diameter / 2) / SPACING) + 1)
     grid = np.full(shape, 200 / min(*wheel_gains, 1))
@@ -37,37 +41,65 @@ def grid_for(wheel_gains: tuple[float, float], target_diameter: float) -> np.nda
     return grid
 
 
+@subroutine
+def follow(slot: Record, command: int) -> int:
+    """Hold a command until a wheel has rolled a full step of gain 1, and return how many steps that took.
+
+    Slow wheels would otherwise move by less than the grid can tell, and make searches ten times as deep.
+    """
+    left, right = COMMANDS[command, 0], COMMANDS[command, 1]
+    hold = math.ceil(0.999 / max(abs(left) * slot.left_gain, abs(right) * slot.right_gain))
+    for step in range(hold):
+        drive(slot, left, right)
+        if slot.terminated:
+            return step + 1
+    return hold
+
+
+@subroutine
+def pace(slot: Record) -> tuple[float, float]:
+    """The x of the axle's slowest point, or of its middle if the wheels are alike, and its top speed."""
+    if slot.left_gain == slot.right_gain:
+        return 0.0, WHEEL_STEP * slot.left_gain
+    return -1.0 if slot.left_gain < slot.right_gain else 1.0, WHEEL_STEP * min(
+        slot.left_gain, slot.right_gain
+    )
+
+
 @kernel
 def look_up(grid: np.ndarray, slot: Record, target: complex) -> float:
-    """Interpolate the grid. Beyond it, add the time to drive there."""
-    x, y = (target.real + REACH) / SPACING, (target.imag + slot.target_radius) / SPACING - 0.5
-    inside_x, inside_y = min(max(x, 0.0), grid.shape[0] - 1.001), min(max(y, 0.0), grid.shape[1] - 1.001)
-    column, row = int(inside_x), int(inside_y)
-    right, up = inside_x - column, inside_y - row
+    """Interpolate the grid. For a target beyond it, go by its bearing and add the time to drive on."""
+    (pacer, speed), beyond = pace(slot), 0.0
+    way = target - pacer
+    outside = max(way.real / (REACH - pacer), -way.real / (REACH + pacer), way.imag / REACH)
+    if outside > 1:
+        beyond, target = abs(way) * (1 - 1 / outside) / speed, pacer + way / outside
+    x = min(max((target.real + REACH) / SPACING, 0.0), grid.shape[0] - 1.001)
+    y = min(max((target.imag + slot.target_radius) / SPACING - 0.5, 0.0), grid.shape[1] - 1.001)
+    column, row = int(x), int(y)
+    right, up = x - column, y - row
     near = grid[column, row] * (1 - right) + grid[column + 1, row] * right
     far = grid[column, row + 1] * (1 - right) + grid[column + 1, row + 1] * right
-    beyond = (abs(x - inside_x) + max(y - inside_y, 0.0)) * SPACING
-    return near * (1 - up) + far * up + beyond / (WHEEL_STEP * min(slot.left_gain, slot.right_gain))
+    return near * (1 - up) + far * up + beyond
 
 
 @kernel
 def _iterate(grid: np.ndarray, slot: Record, cells: np.ndarray, places: np.ndarray) -> None:
     after = np.empty((len(places), len(COMMANDS)), np.complex64)
-    rewards = np.empty(after.shape, np.int8)
+    rewards, steps = np.empty(after.shape, np.int8), np.empty(after.shape, np.int8)
     for k in range(len(places)):
         for command in range(len(COMMANDS)):
             slot.target = places[k]
-            drive(slot, COMMANDS[command, 0], COMMANDS[command, 1])
+            steps[k, command] = follow(slot, command)
             after[k, command], rewards[k, command] = slot.target, slot.reward
-    change = 1.0
+    change = np.inf
     while change > 0.02:
         change = 0.0
         for k in range(len(places)):
             best = before = grid[cells[k, 0], cells[k, 1]]
             for command in range(len(COMMANDS)):
-                if rewards[k, command] > 0:
-                    best = 1.0
-                elif rewards[k, command] == 0:
-                    best = min(best, 1.0 + look_up(grid, slot, complex(after[k, command])))
+                if rewards[k, command] >= 0:
+                    rest = 0.0 if rewards[k, command] else look_up(grid, slot, complex(after[k, command]))
+                    best = min(best, steps[k, command] + rest)
             grid[cells[k, 0], cells[k, 1]] = best
             change = max(change, before - best)

@@ -184,7 +184,7 @@ def _look_up_floor(
 
 
 @subroutine
-def _wall(work: Record, x: Any, atlas: np.ndarray, texel: int) -> np.uint64:
+def _wall(work: Record, x: Any, atlas: np.ndarray, texel: Any) -> np.uint64:
     pair = atlas.flat[np.uint32(texel)]
     return pair - (pair >> np.uint64(2) & work.dimming[x])
 
@@ -205,4 +205,4 @@ def _soften_edges(work: Record, atlas: np.ndarray, frame: np.ndarray) -> None:
             wall = _wall(work, np.uint32(x), atlas, np.int32(work.start[x] + work.limit[x] - 1))
             upper, lower = frame[np.uint32((height - 1) // 2 - row)], frame[np.uint32(height // 2 + row)]
             floor = np.uint64(lower[x, 0] | lower[x, 1] << 8 | lower[x, 2] << 16)
-            put_pair(upper, lower, np.int64(x), mix(wall, floor << np.uint64(32) | _CEILING, share))
+            put_pair(upper, lower, int(x), mix(wall, floor << np.uint64(32) | _CEILING, share))

@@ -197,7 +197,7 @@ def _blend(work: Record, shift: int, left: int, right: int, top: int, bottom: in
             corner = first + (np.int64(x) << shift)
             word = np.int64(work.colour[np.uint32(corner)])
             if shift:
-                total = 0  # Red, blue, green and hits, in 16 bits each.
+                total = np.int64(0)  # Red, blue, green and hits, in 16 bits each.
                 for ray in range(side * side):
                     word = np.int64(
                         work.colour[np.uint32(corner + (ray >> shift) * across + (ray & side - 1))]
