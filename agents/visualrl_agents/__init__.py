@@ -13,15 +13,16 @@ if TYPE_CHECKING:
     from visualrl_agents.core.runs import load
     from visualrl_agents.experiments.evaluation import Score, evaluate
     from visualrl_agents.experiments.recording import record
+    from visualrl_agents.fast_ppo.agent import FastPpo
     from visualrl_agents.studies.comparison import compare
     from visualrl_agents.studies.training import train
     from visualrl_agents.temporal_smoothing.agent import TdActorCritic, TemporalSmoothing
     from visualrl_agents.view_planner.agent import ViewPlanner
 
 __all__ = [
-    "AGENTS", "A2c", "Agent", "BovwPathLearner", "BovwPathLearner2014", "Dqn", "OracleAgent", "Policy", "Ppo",
-    "RandomAgent", "Sac", "Score", "TdActorCritic", "TemporalSmoothing", "ViewPlanner", "agent_class",
-    "compare", "evaluate", "load", "record", "train",
+    "AGENTS", "A2c", "Agent", "BovwPathLearner", "BovwPathLearner2014", "Dqn", "FastPpo", "OracleAgent",
+    "Policy", "Ppo", "RandomAgent", "Sac", "Score", "TdActorCritic", "TemporalSmoothing", "ViewPlanner",
+    "agent_class", "compare", "evaluate", "load", "record", "train",
 ]  # fmt: skip
 
 _MODULES = {

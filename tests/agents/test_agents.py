@@ -21,6 +21,7 @@ CASES = [
     ("bovw-path", "PhotoRoomHD-v0", {}),
     ("bovw-path-2014", "PhotoRoomHD-v0", {}),
     ("view-planner", "PhotoRoom-v0", {}),
+    ("fast-ppo", "PhotoMaze-v0", ON_POLICY | {"n_minibatches": 1, "threads": 1}),
     ("ppo", "RetinaRobot-v0", ON_POLICY | {"batch_size": 16}),
     ("ppo", "PhotoImageGoal-v0", ON_POLICY | {"batch_size": 16}),
     ("a2c", "RetinaRobot-v0", ON_POLICY),

@@ -28,6 +28,7 @@ AGENTS = {
         "bovw.agent", "BovwPathLearner2014", "its Euclidean version, without fine control"
     ),
     "view-planner": Entry("view_planner.agent", "ViewPlanner", "value iteration over remembered views"),
+    "fast-ppo": Entry("fast_ppo.agent", "FastPpo", "PPO with memory, built for speed on a processor"),
     "ppo": Entry("baselines.on_policy", "Ppo", "Stable-Baselines3's PPO"),
     "a2c": Entry("baselines.on_policy", "A2c", "Stable-Baselines3's A2C"),
     "sac": Entry("baselines.off_policy", "Sac", "Stable-Baselines3's SAC, for the retina robot"),

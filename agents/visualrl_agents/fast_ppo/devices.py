@@ -1,0 +1,27 @@
+"""Where the network runs, and in which type of number."""
+
+import torch
+
+
+def choose_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        device = None
+    if device is None or device.type not in ("cpu", "cuda"):
+        raise ValueError(f'device must be "cpu", "cuda" or the like of "cuda:1", not {name!r}')
+    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+        raise ValueError(f'torch finds no device {name!r} here: pass device="cpu"')
+    return device
+
+
+def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """Without instructions for bfloat16, torch emulates it, and that is slower than float32."""
+    if precision != "auto":
+        return getattr(torch, precision)
+    if device.type == "cuda":
+        quick = torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        abilities: dict = getattr(torch.cpu, "get_capabilities", dict)()  # An older torch does not say.
+        quick = abilities.get("avx512_bf16", False) and torch.backends.mkldnn.is_available()
+    return torch.bfloat16 if quick else torch.float32

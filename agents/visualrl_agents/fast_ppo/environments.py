@@ -1,0 +1,51 @@
+"""The environments of one thread: made when first needed, and saved in mid-episode where they can be."""
+
+import dataclasses
+import json
+import zlib
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from gym_visualrl.single import VisualEnv
+from gym_visualrl.vector import VisualVectorEnv
+from visualrl_agents.core import wrappers
+from visualrl_agents.core.copies import batch_of, can_batch
+from visualrl_agents.core.trees import Arrays
+
+
+def steps_are_cheap(env: gym.Env) -> bool:
+    """Whether a batch of `env` is stepped by kernels, and not one by one."""
+    core = env.unwrapped
+    native = isinstance(core, VisualEnv) and core.settings.get("renderer") != "pybullet"
+    return native and wrappers.is_plain(env) and can_batch(env)
+
+
+def make_envs(env: gym.Env, count: int) -> VectorEnv:
+    return batch_of(env, count, copy=False, autoreset_mode=AutoresetMode.NEXT_STEP)
+
+
+def state_of(envs: VectorEnv) -> Arrays:
+    """Nothing, unless the environments are native."""
+    if not isinstance(envs, VisualVectorEnv):
+        return {}
+    return {**envs.get_state().arrays, "checksum": _checksum(envs)}
+
+
+def restore(envs: VectorEnv, saved: Arrays) -> bool:
+    """Take up what `state_of` gave, and say whether that could be done. It cannot in another world."""
+    if not (isinstance(envs, VisualVectorEnv) and saved.get("checksum") == _checksum(envs)):
+        return False
+    arrays = {name: array for name, array in saved.items() if name != "checksum"}
+    envs.reset(seed=0)
+    try:
+        envs.set_state(dataclasses.replace(envs.get_state(), arrays=arrays))
+    except ValueError:  # They were saved by a version whose state has other fields.
+        return False
+    return True
+
+
+def _checksum(envs: VisualVectorEnv) -> np.ndarray:
+    world = [envs.settings, list(envs.photo_checksums), envs.max_episode_steps]
+    return np.array(zlib.crc32(json.dumps(world, sort_keys=True).encode()))

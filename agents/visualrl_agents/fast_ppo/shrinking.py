@@ -1,0 +1,102 @@
+"""Pictures as the network takes them: shrunk, centred on zero and cut into patches, in one pass."""
+
+import math
+
+import gymnasium as gym
+import numpy as np
+
+from gym_visualrl.core.compiled import kernel, subroutine
+from visualrl_agents.core.spaces import as_pictures, picture_shape
+from visualrl_agents.fast_ppo.config import PATCH
+
+
+class Shrinker:
+    """For a space of pictures: grey or colour, stacked or not, and with channels first or last.
+
+    Each small pixel is the mean of a box of large ones. Where the sizes do not divide, boxes overlap
+    rather than leave a pixel out.
+    """
+
+    def __init__(self, space: gym.spaces.Box, size: tuple[int, int]) -> None:
+        self._space = space
+        planes, height, width, channels = picture_shape(space)
+        self._lines = (planes * height, width * channels)
+        self._channels = channels
+        columns, rows = size
+        self._box = math.ceil(height / rows), math.ceil(width / columns)
+        tops = np.minimum(np.arange(rows) * height // rows, height - self._box[0])
+        lefts = np.minimum(np.arange(columns) * width // columns, width - self._box[1])
+        self._sum_type = np.empty(0, np.uint16 if 255 * math.prod(self._box) < 2**16 else np.uint32)
+        self._tops = (np.arange(planes)[:, None] * height + tops).ravel()
+        places = np.arange(planes * rows * width * channels).reshape(planes, rows, width, channels)
+        squares = places[:, :, lefts].reshape(planes, rows // PATCH, PATCH, columns // PATCH, PATCH, channels)
+        self.patches = (rows // PATCH) * (columns // PATCH)
+        self.patch_length = planes * PATCH * PATCH * channels
+        lines = np.arange(planes * PATCH * channels).reshape(planes, PATCH, 1, channels)
+        self.lines = lines.repeat(PATCH, axis=2).ravel()
+        """For each entry of a patch, a number that it shares with the others of its row and colour."""
+        self._sources = squares.transpose(1, 3, 0, 2, 4, 5).reshape(self.patches, -1).astype(np.uint32)
+
+    def write(self, pictures: np.ndarray, out: np.ndarray, first: int = 0) -> None:
+        """Fill `out[:, :, first : first + patch_length]`, which is int8, with each level less 128."""
+        lines = np.ascontiguousarray(as_pictures(self._space, pictures)).reshape(len(out), *self._lines)
+        _shrink(lines, self._tops, *self._box, self._channels, self._sources, self._sum_type, out, first)
+
+
+@kernel
+def _shrink(
+    pictures: np.ndarray,
+    tops: np.ndarray,
+    box_height: int,
+    box_width: int,
+    channels: int,
+    sources: np.ndarray,
+    like: np.ndarray,
+    out: np.ndarray,
+    first: int,
+) -> None:
+    # Summing a box at every pixel of a line takes a few vector instructions, and picking those that
+    # are wanted comes last. That is quicker than summing only the wanted boxes, one number at a time.
+    length = pictures.shape[2]
+    count = len(tops) * length - (box_width - 1) * channels
+    tall, boxes = np.empty(len(tops) * length, like.dtype), np.empty(count, like.dtype)
+    levels, share = np.empty(count, np.int8), np.float32(1 / (box_height * box_width))
+    for k in range(len(pictures)):
+        picture = pictures[k].ravel()
+        for row in range(len(tops)):
+            _sum_runs(picture, tops[row] * length, length, box_height, tall, row * length, length)
+        _sum_runs(tall, 0, channels, box_width, boxes, 0, count)
+        for place in range(count):
+            levels[place] = np.int32(np.float32(boxes[place]) * share + np.float32(0.5)) - 128
+        for patch in range(len(sources)):
+            for line in range(0, sources.shape[1], PATCH):
+                for place in range(PATCH):  # A loop of fixed length is unrolled.
+                    out[k, patch, np.uint64(first + line + place)] = levels[
+                        sources[patch, np.uint64(line + place)]
+                    ]
+
+
+@subroutine
+def _sum_runs(
+    values: np.ndarray, start: int, stride: int, runs: int, sums: np.ndarray, first: int, length: int
+) -> None:
+    """Set `length` of `sums`, from `first` on, to the sum of `runs` runs of `values`, `stride` apart."""
+    for run in range(0, runs, 4):
+        # Four at a time. Masks leave out those past the last, and what `sums` held at first.
+        a, last = start + run * stride, start + (runs - 1) * stride
+        b, c, d = min(a + stride, last), min(a + 2 * stride, last), min(a + 3 * stride, last)
+        keep, keep_b, keep_c, keep_d = -int(run > 0), -int(a < last), -int(b < last), -int(c < last)
+        for place in range(length):
+            total = (sums[np.uint64(first + place)] & keep) + values[np.uint64(a + place)]
+            total += (values[np.uint64(b + place)] & keep_b) + (values[np.uint64(c + place)] & keep_c)
+            sums[np.uint64(first + place)] = total + (values[np.uint64(d + place)] & keep_d)
+
+
+@kernel
+def write_change(pixels: np.ndarray, earlier: np.ndarray, out: np.ndarray) -> None:
+    """How much each shrunk picture differs from the one before: 0 if not at all, and about 1 if wholly."""
+    for k in range(len(pixels)):
+        now, before, total = pixels[k].ravel(), earlier[k].ravel(), np.int32(0)
+        for place in range(len(now)):
+            total = np.int32(total + np.int32(abs(np.int16(np.int16(now[place]) - np.int16(before[place])))))
+        out[k] = math.sqrt(total / (32 * len(now)))
