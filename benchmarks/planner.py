@@ -1,59 +1,130 @@
-"""The view planner's own table: how good it is after 20 episodes, and what harder rooms cost it."""
+"""The view planner's tables: how good it is after 20 episodes, and what harder rooms cost it."""
 
+import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from benchmarks import photo_sets
 from benchmarks.publish import RESULTS, RUNS, publish
-from benchmarks.skill import first_success, warm
 from visualrl_agents import ViewPlanner
 from visualrl_agents.core.files import csv_bytes, write_file
 from visualrl_agents.experiments.evaluation import evaluate
 from visualrl_agents.studies.jobs import run_jobs
 from visualrl_agents.studies.statistics import mean
 from visualrl_agents.studies.tables import Table
+from visualrl_agents.view_planner.config import ViewPlannerConfig
 
-ROOMS = {"default": {}, "held-out photos": {"photos": "heldout"}, "30% noise": {"action_noise": 0.3}}
+ROOMS = {
+    "default photos": {},
+    "held-out photos": {"photos": "heldout"},
+    "default photos, 30% noise": {"action_noise": 0.3},
+}
 HARDER = ("PhotoRoomRandomStart-v0", "PhotoFourRooms-v0")
-SEEDS = range(10)
+PLAIN = {"metric_views": 0}
 
 
 def main() -> None:
-    early = _by_seed(_forty_episodes, ROOMS, "planner", ["steps", "env_steps"])
-    rows = [[room, f"{mean(steps):.1f}", f"{mean(cost):,.0f}"] for room, (steps, cost) in early.items()]
-    columns = ["PhotoRoom-v0", "steps in episodes 21 to 40", "env steps in the first 20"]
-    publish("agents.md", "planner", Table(columns, rows))
+    unseen = {f"unseen: {name}": {"photos": photo_sets.gather(name)} for name in photo_sets.UNSEEN}
+    publish("view-planner.md", "planner", _early_table(unseen | ROOMS))
+    publish("view-planner.md", "planner-harder", _harder_table())
 
+
+def job(env: dict[str, Any], settings: dict[str, Any], **protocol: Any) -> dict[str, Any]:
+    """Everything that decides a run's result but its seed. A folder's name does not say what it holds."""
+    files = sorted(env["photos"].iterdir()) if isinstance(env.get("photos"), Path) else []
+    checksums = [zlib.crc32(file.read_bytes()) for file in files]
+    return {
+        "env": env,
+        "photos": checksums,
+        "settings": ViewPlannerConfig(**settings).model_dump(),
+        **protocol,
+    }
+
+
+def _early_table(rooms: dict[str, dict[str, Any]]) -> Table:
+    jobs = {
+        (room, metric): job({"id": "PhotoRoom-v0", **env}, settings, episodes=40)
+        for room, env in rooms.items()
+        for metric, settings in (("learned", {}), ("plain", PLAIN))
+    }
+    found = _by_seed(_early_steps, jobs, 20, "planner")
     rows = []
-    for env_id, (steps, seconds) in _by_seed(
-        _cost, HARDER, "planner-harder", ["env_steps", "seconds"]
-    ).items():
-        reached = f"{np.isfinite(steps).sum()} of {len(SEEDS)}"
-        rows.append([env_id, reached, f"{np.median(steps):,.0f}", f"{np.median(seconds):.1f}"])
-    columns = ["95% success within 100 steps", "seeds", "median env steps", "median seconds"]
-    publish("agents.md", "planner-harder", Table(columns, rows))
+    for room in rooms:
+        learned, plain = found[room, "learned"], found[room, "plain"]
+        steps = [f"{mean(runs['steps']):.1f}" for runs in (learned, plain)]
+        rows.append([room, *steps, f"{mean(learned['env_steps']).value:,.0f}"])
+    steps = ["steps in episodes 21 to 40", "the same with `metric_views=0`"]
+    return Table(["PhotoRoom-v0", *steps, "env steps in episodes 1 to 20"], rows)
 
 
-def _by_seed(function: Any, rooms: Any, name: str, columns: list[str]) -> dict[str, np.ndarray]:
-    tasks = {f"{room}/seed-{seed}": {"room": room, "seed": seed} for room in rooms for seed in SEEDS}
-    results, failures = run_jobs(function, tasks, RUNS / "baselines" / name)
+def _harder_table() -> Table:
+    protocol = {"every": 1000, "budget": 20_000, "episodes": 40, "time_limit": 100, "success": 0.95}
+    jobs = {(env_id, "learned"): job({"id": env_id}, {}, **protocol) for env_id in HARDER}
+    rows = []
+    for (env_id, _), runs in _by_seed(_steps_to_success, jobs, 10, "planner-harder").items():
+        steps = np.array([np.inf if cost is None else cost for cost in runs["env_steps"]])
+        rows.append([env_id, f"{np.isfinite(steps).sum()} of {len(steps)}", f"{np.median(steps):,.0f}"])
+    return Table(["room", "seeds that get to 95% success", "median env steps until then"], rows)
+
+
+def _by_seed(
+    function: Callable[..., dict[str, Any]],
+    jobs: dict[tuple[str, str], dict[str, Any]],
+    seeds: int,
+    name: str,
+) -> dict[tuple[str, str], dict[str, list[Any]]]:
+    """For each room and metric, each measure's values on all seeds. They also go into a CSV."""
+    folders = {
+        (key, seed): f"{key[0].replace(':', '')}/{key[1]}-{seed}" for key in jobs for seed in range(seeds)
+    }
+    seeded = {folder: jobs[key] | {"seed": seed} for (key, seed), folder in folders.items()}
+    results, failures = run_jobs(function, seeded, RUNS / name)
     if failures:
         raise SystemExit(str(failures))
-    rows = [[*tasks[task].values(), *result] for task, result in results.items()]
-    write_file(RESULTS / f"{name}.csv", csv_bytes(["room", "seed", *columns], rows))
-    return {room: np.array([row[2:] for row in rows if row[0] == room]).T for room in rooms}
+    measures = list(next(iter(results.values())))
+    rows = [[*key, seed, *results[folder].values()] for (key, seed), folder in folders.items()]
+    write_file(RESULTS / f"{name}.csv", csv_bytes(["room", "metric", "seed", *measures], rows))
+    return {
+        key: {
+            measure: [results[folders[key, seed]][measure] for seed in range(seeds)] for measure in measures
+        }
+        for key in jobs
+    }
 
 
-def _forty_episodes(folder: Path, room: str, seed: int) -> tuple[float, int]:
-    episodes = ViewPlanner(gym.make("PhotoRoom-v0", **ROOMS[room]), seed).learn(episodes=40).history.episodes
-    return np.mean([episode.steps for episode in episodes[20:]]), episodes[19].env_steps
+def _early_steps(
+    folder: Path, env: dict[str, Any], photos: list[int], settings: dict[str, Any], seed: int, episodes: int
+) -> dict[str, Any]:
+    agent = ViewPlanner(gym.make(**env), seed, **settings).learn(episodes=episodes)
+    first, second = np.split(np.array([episode.steps for episode in agent.history.episodes]), 2)
+    return {"steps": second.mean(), "env_steps": first.sum()}
 
 
-def _cost(folder: Path, room: str, seed: int) -> tuple[float, float]:
-    return first_success(
-        warm("view-planner", room, seed),
-        lambda agent: evaluate(agent, 40, time_limit=100).success >= 0.95,
-        1000,
-    )
+def _steps_to_success(
+    folder: Path,
+    env: dict[str, Any],
+    photos: list[int],
+    settings: dict[str, Any],
+    seed: int,
+    every: int,
+    budget: int,
+    success: float,
+    **test: int,
+) -> dict[str, Any]:
+    """Test after the first episode that ends `every` steps or more after the last test."""
+    agent, tested = ViewPlanner(gym.make(**env), seed, **settings), 0
+    while tested < budget:
+        while agent.history.env_steps < tested + every:
+            agent.learn(episodes=1)
+        tested = agent.history.env_steps
+        if evaluate(agent, **test).success >= success:
+            return {"env_steps": tested}
+    return {"env_steps": None}
+
+
+if __name__ == "__main__":
+    main()

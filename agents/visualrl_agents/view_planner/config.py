@@ -1,6 +1,6 @@
 """Hyperparameters of the view planner."""
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from visualrl_agents.core.agent import Config
 
@@ -14,14 +14,16 @@ class ViewPlannerConfig(Config):
     """Weight of each wave against the one before."""
     hue_weight: NonNegativeFloat = 4.0
     """Weight of hue against brightness."""
+    metric_views: NonNegativeInt = 5000
+    """The distance between views is learned again as the memory grows, up to about this size. 0: never."""
 
     capacity: int = Field(20_000, ge=100, le=1_000_000)
     """Views remembered. When it is full, the oldest quarter is forgotten."""
     neighbours: int = Field(4, ge=1, le=64)
     """Remembered transitions that predict each action's outcome."""
-    sharpness: float = Field(2.7, gt=0, le=8)
-    """A neighbour's weight is (strangeness / (tolerance + cosine distance)) to this power."""
-    strangeness: float = Field(0.25, gt=0, le=2)
+    sharpness: float = Field(3.2, gt=0, le=8)
+    """A neighbour's weight is (strangeness / (tolerance + distance)) to this power."""
+    strangeness: float = Field(0.3, gt=0, le=2)
     """Roughly the distance at which a neighbour counts as much as the unknown."""
     tolerance: float = Field(0.008, ge=0.001)
     """Roughly the distance below which views count alike."""
@@ -30,13 +32,13 @@ class ViewPlannerConfig(Config):
     penalty_weight: NonNegativeFloat = 5.0
     """Negative rewards count this many times, which keeps routes clear of walls."""
 
-    exploring_successes: PositiveFloat = 17
+    exploring_successes: PositiveFloat = 19
     """Exploration fades to nothing over this many successful episodes."""
     excursion_chance: float = Field(0.08, ge=0, le=1)
     """At first, of leaving the plan at any step to wander."""
-    excursion_length: PositiveFloat = 24
+    excursion_length: PositiveFloat = 12
     """At first, the mean steps of such an excursion."""
-    curiosity: NonNegativeFloat = 4.5
+    curiosity: NonNegativeFloat = 9.0
     """At first, the bonus for actions whose outcome is unsure."""
     forward_share: float = Field(0.72, gt=0, lt=1)
     """How often wandering picks action 0, other things being equal."""

@@ -11,8 +11,11 @@ import numpy as np
 from gym_visualrl.core.compiled import kernel
 from visualrl_agents.core.agent import Arrays
 from visualrl_agents.view_planner.config import ViewPlannerConfig
+from visualrl_agents.view_planner.metric import Metric, learn_metric
 
 NO_ACTION = -1
+_FEWEST_FOR_A_METRIC = 600
+_GROWTH = 1.6
 
 
 class Outlook(NamedTuple):
@@ -39,27 +42,25 @@ class ViewGraph:
         self.values = np.zeros(config.capacity, np.float32)
         self.links = np.zeros((config.capacity, action_count, config.neighbours), np.uint32)
         self.weights = np.zeros(self.links.shape, np.float32)
+        self.metric: Metric | None = None
+        """None while views are compared as they are."""
+        self._metric_count = 0
+        self._points = np.zeros_like(self.views)
         self._from_latest = np.zeros(0, np.float32)
 
-    def add_view(self, view: np.ndarray, terminal: bool = False) -> None:
-        if self.count == len(self.views):
-            self._forget(self.count // 4)
-        new, self.count = self.count, self.count + 1
-        self.views[new], self.actions[new], self.terminal[new], self.values[new] = (
-            view,
-            NO_ACTION,
-            terminal,
-            0,
-        )
-        self._from_latest = self._weights_from(view)
-        _link_from(self._from_latest, self.actions, self.links[new], self.weights[new])
+    def add_view(self, view: np.ndarray) -> None:
+        """`view` begins an episode. If the memory has grown enough, the metric is first learned anew."""
+        due = max(_FEWEST_FOR_A_METRIC, _GROWTH * self._metric_count)
+        if due <= min(self.count, self.config.metric_views):
+            self._learn_metric()
+        self._append(view, terminal=False)
 
     def add_step(self, action: int, reward: float, view: np.ndarray, terminal: bool) -> None:
         """`action` was taken in the latest view, and led to `view`."""
         latest = self.count - 1
         self.actions[latest], self.rewards[latest] = action, reward
         _link_to(latest, action, self._from_latest, self.links, self.weights)
-        self.add_view(view, terminal)
+        self._append(view, terminal)
 
     def sweep(self) -> None:
         """One round of value iteration, newest view first, which carries a reward back along its episode."""
@@ -77,7 +78,7 @@ class ViewGraph:
         links, weights = self.links[self.count - 1], self.weights[self.count - 1]
         if view is not None:
             links, weights = np.empty_like(links), np.empty_like(weights)
-            _link_from(self._weights_from(view), self.actions, links, weights)
+            _link_from(self._weights_from(self._point(view)), self.actions, links, weights)
         doubt, rewards = 1 / (1 + weights.sum(axis=1)), self.rewards[links]
         outcomes = rewards + self.config.discount * self.values[links + 1]
         return Outlook(
@@ -85,7 +86,11 @@ class ViewGraph:
         )
 
     def get_arrays(self) -> Arrays:
-        return {name: getattr(self, name)[: self.count] for name in self._FIELDS}
+        arrays = {name: getattr(self, name)[: self.count] for name in self._FIELDS}
+        if self.metric:
+            learned = {**self.metric._asdict(), "count": self._metric_count}
+            arrays |= {f"metric_{name}": np.asarray(value) for name, value in learned.items()}
+        return arrays
 
     def set_arrays(self, arrays: Arrays) -> None:
         count = len(arrays["views"])
@@ -95,19 +100,51 @@ class ViewGraph:
             raise ValueError("it knows actions that this environment lacks")
         for name in self._FIELDS:
             getattr(self, name)[:count] = arrays[name]
-        self.count = count
+        self.count, self.metric, self._metric_count = count, None, int(arrays.get("metric_count", 0))
+        if self._metric_count:
+            scale = float(arrays["metric_scale"])
+            self.metric = Metric(arrays["metric_centre"], arrays["metric_whitening"], scale)
+        self._place_views()
 
-    def _weights_from(self, view: np.ndarray) -> np.ndarray:
-        config = self.config
-        return (
-            config.strangeness / (1 + config.tolerance - self.views[: self.count] @ view)
-        ) ** config.sharpness
+    def _append(self, view: np.ndarray, terminal: bool) -> None:
+        if self.count == len(self.views):
+            self._forget(self.count // 4)
+        new, self.count = self.count, self.count + 1
+        self.views[new], self._points[new] = view, self._point(view)
+        self.actions[new], self.terminal[new], self.values[new] = NO_ACTION, terminal, 0
+        self._from_latest = self._weights_from(self._points[new])
+        _link_from(self._from_latest, self.actions, self.links[new], self.weights[new])
+
+    def _learn_metric(self) -> None:
+        """Learn it from the forward steps that met no penalty, and link every view anew."""
+        steps = np.flatnonzero((self.actions[: self.count] == 0) & (self.rewards[: self.count] >= 0))
+        if not (metric := learn_metric(self.views[steps], self.views[steps + 1])):
+            return
+        self.metric, self._metric_count = metric, self.count
+        self._place_views()
+        for block in np.array_split(np.arange(self.count), 1 + self.count // 256):
+            for view, to_views in zip(block, self._weights_from(self._points[block]), strict=True):
+                _link_from(to_views, self.actions, self.links[view], self.weights[view])
+
+    def _place_views(self) -> None:
+        """One by one, so that a loaded graph has the very numbers of the one that was saved."""
+        for index in range(self.count):
+            self._points[index] = self._point(self.views[index])
+
+    def _point(self, view: np.ndarray) -> np.ndarray:
+        return self.metric.point(view) if self.metric else view
+
+    def _weights_from(self, points: np.ndarray) -> np.ndarray:
+        """To every remembered view, from one point or from each of several."""
+        config, scale = self.config, self.metric.scale if self.metric else 1.0
+        cosines = points @ self._points[: self.count].T
+        return (config.strangeness / (scale + config.tolerance - scale * cosines)) ** config.sharpness
 
     def _forget(self, oldest: int) -> None:
         self.weights[self.links < oldest] = 0
         self.links[:] = np.maximum(self.links, oldest) - oldest
         self.count -= oldest
-        for name in self._FIELDS:
+        for name in (*self._FIELDS, "_points"):
             getattr(self, name)[: self.count] = getattr(self, name)[oldest:]
 
 
