@@ -143,6 +143,7 @@ class BovwPathLearner(OnlineAgent[BovwConfig]):
             if self._walk.is_done:
                 self._begin_refining()
         self.removals.append(self.memory.removed)
+        self.history.log(states=len(self.memory.states), states_removed=self.memory.removed)
         return None
 
     def _begin_refining(self) -> None:

@@ -75,8 +75,6 @@ def _sift() -> Describe:
 
 def _surf() -> Describe:
     if not has_surf():
-        return _mahotas_surf()
-    if not has_surf():
         raise ImportError(
             'features="surf" needs an OpenCV with SURF, which its wheels leave out because of a patent. '
             'If you may use SURF, `make surf` in a clone builds one (see docs/ueno.md). features="orb" '

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from gym_visualrl.room.photos import SETS
+from tests.helpers import ROOT
 from visualrl_agents import BovwPathLearner, BovwPathLearner2014, load
 from visualrl_agents.bovw.distances import intersection_distance
 from visualrl_agents.bovw.features import Features, has_surf
@@ -88,6 +89,16 @@ def test_features_tell_photos_apart_and_handle_a_blank_view(kind):
     ]
     assert 20 < len(own) <= 50 and gaps[0] < 0.6 * gaps[1]
     assert len(features(np.full((160, 240, 3), 90, np.uint8), 50)) == 0
+
+
+def test_without_opencvs_surf_the_error_says_how_to_get_it(monkeypatch):
+    monkeypatch.delattr("cv2.xfeatures2d", raising=False)
+    with pytest.raises(ImportError, match="make surf"):
+        learner(features="surf")
+
+
+def test_a_stored_run_with_mahotas_surf_keeps_it():
+    assert load(ROOT / "tests/agents/format_2/bovw-path-surf").config.features == "mahotas-surf"
 
 
 def test_a_blank_view_gets_random_actions(trained):

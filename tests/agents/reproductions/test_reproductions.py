@@ -27,8 +27,8 @@ def test_a_quick_reproduction_says_so_and_gives_figures_but_no_verdicts(paper, f
 @pytest.mark.parametrize(
     ("values", "above", "below"),
     [
-        ([1, 2, 3, 2, 1], "yes", "no"),
-        ([-2, 2, -1, 1, 0.5], "unclear", "unclear"),
+        ([1, 2, 3, 2, 1] * 2, "yes", "no"),
+        ([-2, 2, -1, 1, 0.5] * 2, "unclear", "unclear"),
         ([0, 0, 0, 0, 0], "no", "no"),
     ],
 )
@@ -46,7 +46,7 @@ def test_uenos_jobs_hold_every_setting_and_differ_from_each_other(monkeypatch):
 
 def test_a_job_depends_on_its_arguments_and_not_on_the_table_of_variants(monkeypatch, tmp_path):
     job = ueno_runs.Variant("2014").job(0, 3, vocabulary_images=1, words=50)
-    job["env"] |= {"layout": "####\n#S.#\n#.G#\n####", "width": 240, "height": 160}
+    job["env"] |= {"layout": "######\n#S..G#\n######", "width": 240, "height": 160}
     before = ueno_runs.run(tmp_path, **job)
     monkeypatch.setitem(ueno_runs.VERSIONS, "2014", {"forward_share": 0.9})
     np.testing.assert_equal(ueno_runs.run(tmp_path, **job), before)
@@ -64,3 +64,11 @@ def test_shibatas_jobs_hold_every_setting_and_differ_from_each_other():
 def test_without_surf_its_rows_are_left_out(monkeypatch):
     monkeypatch.setattr(ueno, "has_surf", lambda: False)
     assert {variant.features for variant in ueno.plan(quick=False)} == {"orb"}
+
+
+@pytest.mark.parametrize(("reproduction", "name"), [(shibata, "report.md"), (ueno, "chain.pdf")])
+def test_a_file_of_the_users_is_refused_before_any_work(reproduction, name, tmp_path):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(FileExistsError, match=name):
+        reproduction.reproduce(tmp_path, quick=True)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "mine")]

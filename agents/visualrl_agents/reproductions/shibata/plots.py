@@ -13,6 +13,7 @@ from visualrl_agents.reproductions.report import Run
 from visualrl_agents.reproductions.shibata.runs import LEARNED, NETWORKS
 from visualrl_agents.studies import figures
 
+NAMES = ("surfaces", "probe", "code", "asymmetric", "smoothing")
 _OUTPUT_LEVELS = np.linspace(-0.5, 0.5, 21)
 _OUTPUT_TICKS = [-0.4, -0.2, 0, 0.2, 0.4]
 
@@ -22,13 +23,14 @@ def draw_all(runs: dict[str, list[Run]]) -> dict[str, Figure]:
         name: next((run for run in runs[name] if run["caught"] >= LEARNED), runs[name][0])
         for name in NETWORKS
     }
-    return {
-        "surfaces": _surfaces(shown["symmetric"], shown["td"]),
-        "probe": _probe(shown["symmetric"]),
-        "code": _code(shown["two-units"]),
-        "asymmetric": _asymmetric(shown["asymmetric"], shown["two-units-asymmetric"]),
-        "smoothing": _smoothing(runs["smoothing"]),
-    }
+    drawn = (
+        _surfaces(shown["symmetric"], shown["td"]),
+        _probe(shown["symmetric"]),
+        _code(shown["two-units"]),
+        _asymmetric(shown["asymmetric"], shown["two-units-asymmetric"]),
+        _smoothing(runs["smoothing"]),
+    )
+    return dict(zip(NAMES, drawn, strict=True))
 
 
 def _map(panel: Any, values: Any, title: str, label: str, ticks: Any = None, **style: Any) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from visualrl_agents.reproductions.claims import claims_table
-from visualrl_agents.reproductions.report import Run, write_report
+from visualrl_agents.reproductions.report import Run, require_room_for_report, write_report
 from visualrl_agents.reproductions.shibata import plots, tables
 from visualrl_agents.reproductions.shibata.runs import FIRST_SEED, NETWORKS, swing, train
 from visualrl_agents.studies.jobs import run_jobs
@@ -34,6 +34,7 @@ def reproduce(
     out: Path, quick: bool = False, jobs: int | None = None, scheduler: str | None = None
 ) -> tuple[list[Table], dict[str, str]]:
     """Write the report into `out`. Return its tables, or else why jobs failed."""
+    require_room_for_report(out, plots.NAMES)
     training, swinging = plan(quick)
     trained, failures = run_jobs(train, training, out / "runs", jobs, scheduler)
     swung, more_failures = run_jobs(swing, swinging, out / "runs", jobs, scheduler)

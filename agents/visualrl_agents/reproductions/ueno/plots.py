@@ -12,6 +12,7 @@ from visualrl_agents.reproductions.ueno.runs import BOTH, PAPERS_STEPS, VERSIONS
 from visualrl_agents.studies import figures
 from visualrl_agents.studies.statistics import mean
 
+NAMES = ("learning", "noise", "chain")
 _COLOURS = {version: f"C{number}" for number, version in enumerate(VERSIONS)}
 _LABELS = {"new": "new, with fine control"}
 _SIZE = (4.2, 3.5)
@@ -19,7 +20,7 @@ _SIZE = (4.2, 3.5)
 
 def draw_all(runs: Runs) -> dict[str, Figure]:
     kinds = [features for features in ("surf", "orb") if Variant("new", features) in runs]
-    return {"learning": _learning(runs, kinds), "noise": _noise(runs), "chain": _chains(runs, kinds[0])}
+    return dict(zip(NAMES, (_learning(runs, kinds), _noise(runs), _chains(runs, kinds[0])), strict=True))
 
 
 def _style(version: str) -> dict[str, Any]:

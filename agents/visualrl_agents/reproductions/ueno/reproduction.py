@@ -6,7 +6,7 @@ from typing import Any
 from visualrl_agents.bovw.features import has_surf
 from visualrl_agents.experiments.ueno.removal import RULES
 from visualrl_agents.reproductions.claims import claims_table
-from visualrl_agents.reproductions.report import write_report
+from visualrl_agents.reproductions.report import require_room_for_report, write_report
 from visualrl_agents.reproductions.ueno import plots, tables
 from visualrl_agents.reproductions.ueno.runs import BOTH, FIRST_SEED, OWN_RULE, VERSIONS, Runs, Variant, run
 from visualrl_agents.studies.jobs import run_jobs
@@ -48,6 +48,7 @@ def reproduce(
     out: Path, quick: bool = False, jobs: int | None = None, scheduler: str | None = None
 ) -> tuple[list[Table], dict[str, str]]:
     """Write the report into `out`. Return its tables, or else why jobs failed."""
+    require_room_for_report(out, plots.NAMES)
     planned = plan(quick)
     every = {name: arguments for own in planned.values() for name, arguments in own.items()}
     results, failures = run_jobs(run, every, out / "runs", jobs, scheduler)
