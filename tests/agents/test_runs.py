@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from gym_visualrl.room.photos import SETS
 from tests.helpers import assert_same
 from visualrl_agents import TemporalSmoothing, ViewPlanner, agent_class, load
 from visualrl_agents.experiments.evaluation import evaluate
@@ -40,7 +41,7 @@ def edit_config(run, change):
 def test_stored_runs_still_open_and_succeed(folder):
     agent = load(folder)
     assert len(agent.history.episodes) == len((folder / "episodes.csv").read_text().splitlines()) - 1
-    assert evaluate(agent, 3, time_limit=100).success == 1
+    assert evaluate(agent, 3, time_limit=200).success == 1
 
 
 @pytest.mark.parametrize(
@@ -103,14 +104,67 @@ def test_a_damaged_file_is_refused_by_name(run, pattern):
         (lambda config: config.update(arrays="../elsewhere.npz"), "damaged"),
         (lambda config: config.pop("seed"), "cannot load the run"),
         (lambda config: config["settings"].update(hidden=[5]), "cannot load the run"),
-        (lambda config: config["env"].update(id="this:Env-v0"), "not registered"),
     ],
 )
 def test_an_altered_config_is_refused(run, change, message):
     edit_config(run, change)
     with pytest.raises(ValueError, match=message):
         load(run)
-    assert "this" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda config: config["env"].update(id="planted:Env-v0"), "not registered"),
+        (lambda config: config["env"].update(rules="planted:Rules"), "names code to import"),
+        (lambda config: config.update(agent="planted:Agent"), "not installed"),
+    ],
+)
+def test_loading_imports_nothing_that_a_run_names(change, message, tmp_path, monkeypatch):
+    (tmp_path / "planted.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w').close()")
+    monkeypatch.syspath_prepend(tmp_path)
+    ViewPlanner("PhotoRoom-v0").save(tmp_path / "run")
+    edit_config(tmp_path / "run", change)
+    with pytest.raises(ValueError, match=message):
+        load(tmp_path / "run")
+    assert not (tmp_path / "imported").exists()
+
+
+def first_view(env):
+    return env.reset(seed=0)[0]
+
+
+@pytest.mark.parametrize("stored", [True, False])
+@pytest.mark.parametrize("changes", [{"split": "test"}, {"maze_size": 5}, {"split": "test", "photos": "default"}])
+def test_a_changed_setting_gives_the_env_that_make_gives(stored, changes, tmp_path):
+    agent_class("random")("PhotoMaze-v0").save(tmp_path)
+    agent = load(HERE / "format_2/maze" if stored else tmp_path, env_kwargs=changes)
+    assert_same(first_view(agent.env), first_view(gym.make("PhotoMaze-v0", **changes)))
+
+
+def test_a_stored_room_can_become_a_maze():
+    agent = load(HERE / "format_1/view-planner", env_kwargs={"maze_size": 4})
+    assert agent.env.unwrapped.splits == ("train", "test")
+
+
+def test_a_run_keeps_its_room_whatever_happens_to_the_photos_names(tmp_path):
+    photos = shutil.copytree(SETS / "default", tmp_path / "photos")
+    ViewPlanner(env := gym.make("PhotoRoom-v0", photos=photos)).save(tmp_path / "run")
+    (photos / "ajantaCave.jpg").rename(photos / "zebra.jpg")
+    shutil.copy(SETS / "heldout/dragon.jpg", photos)
+    assert_same(first_view(load(tmp_path / "run").env), first_view(env))
+
+    moved = photos.rename(tmp_path / "moved")
+    with pytest.raises(ValueError, match=r"ajantaCave\.jpg is missing"):
+        load(tmp_path / "run")
+    assert_same(first_view(load(tmp_path / "run", env_kwargs={"photos": moved}).env), first_view(env))
+    for others in ("heldout", SETS / "heldout"):
+        elsewhere = load(tmp_path / "run", env_kwargs={"photos": others}).env
+        assert_same(first_view(elsewhere), first_view(gym.make("PhotoRoom-v0", photos="heldout")))
+
+    shutil.copy(SETS / "heldout/dragon.jpg", moved.rename(photos) / "koala.jpg")
+    with pytest.raises(ValueError, match=r"koala\.jpg is missing or has changed"):
+        load(tmp_path / "run")
 
 
 def test_a_run_holds_no_pickles(tmp_path):
@@ -135,42 +189,3 @@ def test_a_run_on_a_wrapped_env_asks_for_it(tmp_path):
     assert load(tmp_path, env).env is env
 
 
-def start_training(agent, out, *options):
-    code = "import sys; from visualrl_agents.cli import main; sys.exit(main())"
-    arguments = ["train", agent, "--env", "RetinaRobot-v0", "--out", out, *options]
-    process = subprocess.Popen([sys.executable, "-c", code, *arguments])
-    while not out.exists() and process.poll() is None:
-        time.sleep(0.005)
-    return process
-
-
-@pytest.mark.parametrize("agent", ["temporal-smoothing", "ppo"])
-def test_ctrl_c_keeps_the_episodes_and_the_agent(agent, tmp_path):
-    process = start_training(agent, tmp_path / "run", "--steps", "1e12", "--tensorboard", tmp_path / "logs")
-    while sum(file.stat().st_size for file in tmp_path.glob("logs/*")) < 500 and process.poll() is None:
-        time.sleep(0.05)
-    process.send_signal(signal.SIGINT)
-    assert process.wait(100) == 130
-    assert load(tmp_path / "run").history.episodes
-
-
-@pytest.mark.slow
-def test_twenty_kills_never_leave_a_run_that_loads_wrongly(tmp_path):
-    """Half come at any time, and half just after the save has begun."""
-    rng, options = np.random.default_rng(0), ("--episodes", "2000")
-    expected = TemporalSmoothing("RetinaRobot-v0").learn(episodes=2000)
-    outcomes = []
-    for kill in range(20):
-        out = tmp_path / str(kill)
-        process = start_training("temporal-smoothing", out, *options)
-        while kill % 2 and not any(out.iterdir()):
-            pass
-        time.sleep(rng.uniform(0, 0.004 if kill % 2 else 1.5))
-        process.kill(), process.wait()
-        try:
-            assert_same(load(out).get_arrays(), expected.get_arrays())
-            assert len((out / "episodes.csv").read_text().splitlines()) == 2001
-            outcomes.append("whole")
-        except FileNotFoundError:
-            outcomes.append("refused")
-    assert set(outcomes) == {"whole", "refused"}

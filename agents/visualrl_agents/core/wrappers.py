@@ -95,7 +95,10 @@ def signature(env: gym.Env) -> dict[str, Any]:
     """What the values of observations and actions mean, where their shape does not say."""
     changers = (gym.ObservationWrapper, gym.ActionWrapper)
     own = env.unwrapped.signature if isinstance(env.unwrapped, VisualEnv) else {}
-    return own | {"wrappers": [type(layer).__name__ for layer in layers(env) if isinstance(layer, changers)]}
+    names = [type(layer).__name__ for layer in layers(env) if isinstance(layer, changers)]
+    actions = env.action_space
+    bounds = [actions.low.tolist(), actions.high.tolist()] if isinstance(actions, gym.spaces.Box) else None
+    return own | {"wrappers": names, "action bounds": bounds}
 
 
 def require_same_meaning(trained: dict[str, Any], env: gym.Env) -> None:
@@ -104,8 +107,8 @@ def require_same_meaning(trained: dict[str, Any], env: gym.Env) -> None:
     for name in trained["wrappers"]:
         if name not in found["wrappers"]:
             raise ValueError(f"the agent trained under the wrapper {name}, which this environment lacks")
-    for name in sorted(trained.keys() & found.keys() - {"wrappers"}):
-        if trained[name] != found[name]:
+    for name in trained:
+        if name != "wrappers" and found.get(name, trained[name]) != trained[name]:
             raise ValueError(
                 f"the agent trained with {name}={trained[name]}, so it cannot read an environment "
                 f"with {name}={found[name]}"

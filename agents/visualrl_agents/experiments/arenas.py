@@ -132,8 +132,6 @@ def env_for(policy: Policy, env: gym.Env | str | None) -> gym.Env:
         raise ValueError(f"env must be one environment from gym.make, or its id, not a {type(env).__name__}")
     if isinstance(policy, Agent) and policy.learns and env is not policy.env:
         wrappers.require_same_meaning(wrappers.signature(policy.env), env)
-        if env.action_space != policy.env.action_space:
-            raise ValueError(f"the agent's actions are {policy.env.action_space}, not {env.action_space}")
     return env
 
 
