@@ -94,7 +94,9 @@ class Shrunk:
         self.space, self.shrinker = space, None
         if space.dtype == np.uint8:
             self.shrinker = Shrinker(space, OURS.picture_size)
-            self.space = gym.spaces.Box(-128, 127, (self.shrinker.patches, self.shrinker.patch_length), np.int8)
+            self.space = gym.spaces.Box(
+                -128, 127, (self.shrinker.patches, self.shrinker.patch_length), np.int8
+            )
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         if self.shrinker is None:
@@ -173,7 +175,16 @@ class _PufferEnvs:
     def recv(self) -> tuple:
         observations, rewards, terminated, truncated = self.latest
         ended = terminated | truncated  # The trainer reads no other flag.
-        return self.shrunk(observations), rewards.astype(np.float32), ended, truncated, None, [], self.ids, self.mask
+        return (
+            self.shrunk(observations),
+            rewards.astype(np.float32),
+            ended,
+            truncated,
+            None,
+            [],
+            self.ids,
+            self.mask,
+        )
 
 
 def _puffer_advantages(values, rewards, ended, ratios, advantages, *settings):

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 
 from gym_visualrl.room.signs import Sign, paint
 
-__all__ = ["MAX_PHOTOS", "SETS", "SHIPPED", "PhotoSet", "checksum_of", "choose_photos"]
+__all__ = ["MAX_PHOTOS", "SETS", "SHIPPED", "PhotoSet", "checksum_of", "choose_photos", "find_photos"]
 
 SETS = Path(__file__).parent / "photo_sets"
 SHIPPED = ("default", "heldout")
@@ -64,7 +64,7 @@ def choose_photos(
     """
     if isinstance(source, str):
         folder = SETS / source if source in SHIPPED else Path(source)
-        found, holder = _find(folder), str(folder)
+        found, holder = find_photos(folder), str(folder)
     else:
         found, holder = list(source)[:faces], "the list"
     needed = min(faces, ENOUGH_PHOTOS)
@@ -101,7 +101,8 @@ def _load(
     return PhotoSet(files, checksums, size, signs, pale, np.stack(photos + painted))
 
 
-def _find(folder: Path) -> list[str]:
+def find_photos(folder: Path) -> list[str]:
+    """The paths of all photos under `folder`, in the order in which a room chooses among them."""
     if not folder.is_dir():
         raise ValueError(f'photos must be "default", "heldout" or a folder, and {folder} is no folder')
     found, visited = [], set()

@@ -40,7 +40,10 @@ def test_train_evaluate_and_record(visualrl, tmp_path):
         ("compare --env RetinaRobot-v0 --agents ppo --out run --vary sac.tau=0.1,0.2", "sac is not one"),
         ("compare --env RetinaRobot-v0 --agents ppo --out run --vary cells=3,3", "different values"),
         ("compare --env RetinaRobot-v0 --agents ppo --out run --vary cells=3,0", "cells"),
-        ("compare --env RetinaRobot-v0 --agents ppo --out run --vary ppo.gamma=0.5,0.9 --set ppo.gamma=1", "both"),
+        (
+            "compare --env RetinaRobot-v0 --agents ppo --out run --vary ppo.gamma=0.5,0.9 --set ppo.gamma=1",
+            "both",
+        ),
         ('compare --env RetinaRobot-v0 --agents ppo --out run --eval-on {"cells":12}', "cells=24"),
         ("train sack --env RetinaRobot-v0 --out run", "unknown agent"),
         ("train ppo --env nowhere:Thing-v0 --out run", "cannot import"),
@@ -54,16 +57,27 @@ def test_mistakes_get_one_line_and_leave_nothing(visualrl, tmp_path, line, messa
 
 @pytest.mark.parametrize(
     "twice",
-    ["--set gamma=0.5 gamma=0.9", "--set gamma=0.5 --set gamma=0.9", "--seed 1 --seed 2", '--env-kwargs {"cells":3,"cells":4}'],
+    [
+        "--set gamma=0.5 gamma=0.9",
+        "--set gamma=0.5 --set gamma=0.9",
+        "--seed 1 --seed 2",
+        '--env-kwargs {"cells":3,"cells":4}',
+    ],
 )
 def test_nothing_can_be_given_twice(visualrl, twice):
-    assert "given twice" in visualrl(f"train ppo --env RetinaRobot-v0 --steps 1024 --out run {twice}", status=2)
+    assert "given twice" in visualrl(
+        f"train ppo --env RetinaRobot-v0 --steps 1024 --out run {twice}", status=2
+    )
 
 
 def test_an_id_with_splits_is_scored_on_both(visualrl):
     visualrl("train oracle --env PhotoMaze-v0 --out run --env-kwargs", '{"num_levels": 1}')
-    scores = json.loads(visualrl("evaluate run --episodes 3 --json --eval-on", '{"action_noise": 0}'))["scores"]
-    assert list(scores) == ["train", "test", '{"action_noise": 0}'] and scores['{"action_noise": 0}']["spl"] == 1
+    scores = json.loads(visualrl("evaluate run --episodes 3 --json --eval-on", '{"action_noise": 0}'))[
+        "scores"
+    ]
+    assert (
+        list(scores) == ["train", "test", '{"action_noise": 0}'] and scores['{"action_noise": 0}']["spl"] == 1
+    )
     assert scores["train"]["steps"] != scores["test"]["steps"]
     printed = visualrl("evaluate run --episodes 1 --env-kwargs", '{"split": "test"}')
     assert "on test" in printed and "on train" not in printed

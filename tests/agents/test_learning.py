@@ -18,7 +18,9 @@ SMALL = {"n_envs": 2, "learning_starts": 20, "batch_size": 8, "buffer_size": 50}
 def with_compass(env):
     compass = gym.spaces.Box(-1, 1, (2,))
     space = gym.spaces.Dict(picture=env.observation_space, compass=compass)
-    return wrappers.TransformObservation(env, lambda seen: {"picture": seen, "compass": np.float32([1, 0])}, space)
+    return wrappers.TransformObservation(
+        env, lambda seen: {"picture": seen, "compass": np.float32([1, 0])}, space
+    )
 
 
 def channels_first(env):
@@ -27,7 +29,9 @@ def channels_first(env):
 
 
 def as_floats(env):
-    return wrappers.TransformObservation(env, lambda seen: np.float32(seen / 255), gym.spaces.Box(0, 1, (64, 96, 3)))
+    return wrappers.TransformObservation(
+        env, lambda seen: np.float32(seen / 255), gym.spaces.Box(0, 1, (64, 96, 3))
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +75,9 @@ def test_a_budget_in_minutes_ends():
         (with_compass, 3),
     ],
 )
-@pytest.mark.parametrize(("kind", "settings"), [(Ppo, {"n_envs": 2, "n_steps": 16, "batch_size": 8}), (Dqn, SMALL)])
+@pytest.mark.parametrize(
+    ("kind", "settings"), [(Ppo, {"n_envs": 2, "n_steps": 16, "batch_size": 8}), (Dqn, SMALL)]
+)
 def test_pictures_in_any_form_get_a_cnn(wrap, channels, kind, settings, tmp_path):
     agent = kind(env := wrap(gym.make("PhotoRoom-v0", max_episode_steps=5)), **settings).learn(32)
     first = next(m for m in agent.model.policy.modules() if isinstance(m, torch.nn.Conv2d))
@@ -98,7 +104,8 @@ def test_exploring_actions_differ_from_call_to_call_and_row_to_row(kind):
 
 
 @pytest.mark.parametrize(
-    ("env_id", "settings"), [("RetinaRobot-v0", {"picture_size": (16, 16)}), ("PhotoRoom-v0", {"log_std_init": -2})]
+    ("env_id", "settings"),
+    [("RetinaRobot-v0", {"picture_size": (16, 16)}), ("PhotoRoom-v0", {"log_std_init": -2})],
 )
 def test_a_setting_that_would_do_nothing_is_refused(env_id, settings):
     with pytest.raises(ValueError, match=f"{next(iter(settings))} would do nothing"):
@@ -116,14 +123,20 @@ def test_a_setting_that_would_do_nothing_is_refused(env_id, settings):
 )
 def test_divergence_is_one_clear_error_and_the_last_good_checkpoint_stays(visualrl, name, env_id, settings):
     options = [f"{setting}={value}" for setting, value in settings.items()]
-    (line,) = visualrl(f"train {name} --env {env_id} --steps 20000 --out run --set", *options, status=2).splitlines()
+    (line,) = visualrl(
+        f"train {name} --env {env_id} --steps 20000 --out run --set", *options, status=2
+    ).splitlines()
     assert "diverged" in line and "last good checkpoint" in line
     assert all(np.isfinite(array).all() for array in load("run").get_arrays().values())
 
 
 @pytest.mark.parametrize(
     ("name", "env_id", "settings"),
-    [("ppo", "RetinaRobot-v0", {"n_envs": 2, "batch_size": 8}), ("dqn", "PhotoRoom-v0", SMALL), ("sac", "Pendulum-v1", SMALL)],
+    [
+        ("ppo", "RetinaRobot-v0", {"n_envs": 2, "batch_size": 8}),
+        ("dqn", "PhotoRoom-v0", SMALL),
+        ("sac", "Pendulum-v1", SMALL),
+    ],
 )
 def test_the_users_random_streams_are_left_alone(name, env_id, settings, tmp_path):
     def streams():

@@ -2,10 +2,6 @@ import errno
 import json
 import os
 import shutil
-import signal
-import subprocess
-import sys
-import time
 import zipfile
 from pathlib import Path
 
@@ -135,7 +131,9 @@ def first_view(env):
 
 
 @pytest.mark.parametrize("stored", [True, False])
-@pytest.mark.parametrize("changes", [{"split": "test"}, {"maze_size": 5}, {"split": "test", "photos": "default"}])
+@pytest.mark.parametrize(
+    "changes", [{"split": "test"}, {"maze_size": 5}, {"split": "test", "photos": "default"}]
+)
 def test_a_changed_setting_gives_the_env_that_make_gives(stored, changes, tmp_path):
     agent_class("random")("PhotoMaze-v0").save(tmp_path)
     agent = load(HERE / "format_2/maze" if stored else tmp_path, env_kwargs=changes)
@@ -143,8 +141,28 @@ def test_a_changed_setting_gives_the_env_that_make_gives(stored, changes, tmp_pa
 
 
 def test_a_stored_room_can_become_a_maze():
-    agent = load(HERE / "format_1/view-planner", env_kwargs={"maze_size": 4})
+    agent = load(HERE / "format_1/ppo-pictures", env_kwargs={"maze_size": 4})
     assert agent.env.unwrapped.splits == ("train", "test")
+
+
+def as_format_2(run, **settings):
+    shutil.copytree(HERE / "format_1/view-planner", run)
+    edit_config(run, lambda config: config["env"].update(settings) or config.update(format_version=2))
+    return run
+
+
+def test_a_stored_run_hangs_the_photos_that_its_version_found(tmp_path):
+    photos = shutil.copytree(SETS / "default", tmp_path / "photos")
+    before = first_view(load(as_format_2(tmp_path / "run", photos=str(photos))).env)
+    (photos / "linked").symlink_to(SETS / "heldout")
+    assert_same(first_view(load(tmp_path / "run").env), before)
+
+
+def test_a_stored_run_opens_on_a_map_that_is_refused_today(tmp_path):
+    start_in_goal = "#####\n#SG.#\n#...#\n#####"
+    with pytest.raises(ValueError, match="layout"):
+        gym.make("PhotoRoom-v0", layout=start_in_goal)
+    assert evaluate(load(as_format_2(tmp_path / "run", layout=start_in_goal)), 1).steps == 1
 
 
 def test_a_run_keeps_its_room_whatever_happens_to_the_photos_names(tmp_path):
@@ -187,5 +205,3 @@ def test_a_run_on_a_wrapped_env_asks_for_it(tmp_path):
     with pytest.raises(ValueError, match=r"load\(folder, env\)"):
         load(tmp_path)
     assert load(tmp_path, env).env is env
-
-

@@ -1,6 +1,7 @@
 """What every agent here offers: `learn`, `predict` and `save`, in the shape of Stable-Baselines3."""
 
 import abc
+import contextlib
 import copy
 import os
 from collections.abc import Callable, Sequence
@@ -13,7 +14,7 @@ import pydantic
 
 from gym_visualrl.core import checks
 from visualrl_agents.core import folders, spaces, wrappers
-from visualrl_agents.core.copies import bookmark
+from visualrl_agents.core.copies import bookmark, twin
 from visualrl_agents.core.environments import describe_env
 from visualrl_agents.core.history import Budget, Episode, History
 from visualrl_agents.core.spaces import Batch
@@ -109,6 +110,12 @@ class Agent(abc.ABC, Generic[ConfigType]):
         finally:
             self.history.tick()
         self._bookmark = bookmark(self.env)
+
+    def warm_up(self) -> None:
+        """Load or compile its kernels, so that this does not count as training. The agent stays as it is."""
+        if self.learns and (env := twin(self.env)):
+            with env, contextlib.suppress(Diverged):
+                type(self)(env, self.seed, **self.config.model_dump()).learn(2)
 
     def stop(self) -> None:
         """End `learn` as soon as the agent's state is whole. Safe in a callback or a signal handler."""

@@ -4,12 +4,12 @@ import importlib
 import itertools
 import json
 import sys
-import zlib
 from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
+from gym_visualrl.room.photos import checksum_of
 from gym_visualrl.single import VisualEnv
 from visualrl_agents.core import wrappers
 from visualrl_agents.core.files import json_bytes
@@ -116,7 +116,7 @@ def _same_photos(hung: list[tuple[str, int]], source: Any, is_new: bool) -> Any:
     nearby = (file for folder in folders for file in folder.rglob("*") if file.suffix.lower() in suffixes)
     missing, found = {checksum for _, checksum in hung}, {}
     for file in filter(Path.is_file, itertools.chain([] if is_new else files, nearby)):
-        if (checksum := zlib.crc32(file.read_bytes())) in missing:
+        if (checksum := checksum_of(file)) in missing:
             missing.remove(checksum)
             found[checksum] = str(file)
         if not missing:

@@ -1,17 +1,17 @@
 """Runs in earlier formats, brought to the present one as they are read."""
 
+from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from gym_visualrl.room.maps import NAMED
+from gym_visualrl.room.photos import SHIPPED, checksum_of, find_photos
 from visualrl_agents.core import wrappers
 from visualrl_agents.core.trees import Arrays
 
 __all__ = ["upgrade"]
-
-_BASELINES = ("ppo", "a2c", "sac", "dqn")
-_PAPERS_MAP = "######### #.......# #.S.....# #.......# #...#...# #.......# #.......# #......G# #########"
 
 
 def upgrade(config: dict[str, Any], arrays: Arrays) -> None:
@@ -32,26 +32,54 @@ def _from_format_1(config: dict[str, Any], arrays: Arrays) -> None:
 
 
 def _from_format_2(config: dict[str, Any], arrays: Arrays) -> None:
-    settings, env = config["settings"], config["env"] or {}
-    # It stored the photos and the map that an environment had worked out, as if they had been chosen.
-    if "split" in env and env["photos"] == ("heldout" if env["split"] == "test" else "default"):
-        env["photos"] = None
-    if "split" in env and (env["layout"] or "").split() == _PAPERS_MAP.split():
-        env["layout"] = "paper" if "layout" in gym.spec(env["id"]).kwargs else None
-    if env:
-        limit = env.pop("max_episode_steps")
-        if env["id"] not in gym.registry or limit != gym.spec(env["id"]).max_episode_steps:
-            env["max_episode_steps"] = limit or -1
     config |= {"wrappers": [], "signature": {"wrappers": []}, "photos": [], "random_state": None}
-    if "wheel_gains" in env and env["id"] in gym.registry:
-        config["signature"] = wrappers.signature(gym.make(**env))
-
-    if config["agent"] in _BASELINES:
-        has_cnn = any("features_extractor.layers" in name for name in arrays)
-        settings["encoder"] = "cnn" if has_cnn else "mlp"
+    arrays |= {"plan": np.full(3, np.nan), "metrics": np.empty(0), "metric_names": np.empty(0, str)}
+    settings, env = config["settings"], config["env"]
+    if config["agent"] in ("ppo", "a2c", "sac", "dqn"):
+        settings["encoder"] = "cnn" if any("features_extractor.layers" in name for name in arrays) else "mlp"
     if config["agent"] in ("ppo", "a2c"):
         settings["sde_sample_freq"] = -1
     # "surf" meant mahotas's wherever OpenCV lacked its own.
     if settings.get("features") == "surf" and "mahotas" in config["versions"]:
         settings["features"] = "mahotas-surf"
-    arrays |= {"plan": np.full(3, np.nan), "metrics": np.empty(0), "metric_names": np.empty(0, str)}
+    if env is None:
+        return
+    limit, spec = env.pop("max_episode_steps"), gym.registry.get(env["id"])
+    if spec is None or limit != spec.max_episode_steps:
+        env["max_episode_steps"] = limit or -1
+    if spec and spec.kwargs.get("task") == "retina":
+        config["signature"] = wrappers.signature(gym.make(**env))
+    if spec and spec.kwargs.get("task") == "room":
+        _upgrade_room(env, spec.kwargs)
+        config["photos"] = _photos_that_hung(env)
+
+
+def _upgrade_room(env: dict[str, Any], registered: dict[str, Any]) -> None:
+    # The photos and the map that a room had worked out were stored as if they had been chosen.
+    if env["photos"] == ("heldout" if env["split"] == "test" else "default"):
+        env["photos"] = None
+    rows = (env["layout"] or "").split()
+    if name := next((name for name, text in NAMED.items() if text.split() == rows), None):
+        env["layout"] = None if name == "paper" and "layout" not in registered else name
+    elif rows:
+        try:
+            gym.make(env["id"], layout=env["layout"], maze_size=None)
+        except ValueError:  # Fewer maps were refused then.
+            env["check_map"] = False
+
+
+def _photos_that_hung(env: dict[str, Any]) -> list[tuple[str, int]]:
+    """The room took no HEIC files and followed no links. Where that makes a difference, name its choice."""
+    if env["photos"] in (None, *SHIPPED) or not (folder := Path(env["photos"])).is_dir():
+        return []
+    today = [Path(file) for file in find_photos(folder)]
+    then = [
+        file
+        for file in today
+        if file.suffix.lower() not in (".heic", ".heif")
+        and not any((folder / part).is_symlink() for part in file.relative_to(folder).parents[:-1])
+    ]
+    if then == today:
+        return []
+    count = min(len(then), len(gym.make(**env | {"renderer": "raycast"}).get_wrapper_attr("photo_files")))
+    return [(str(file), checksum_of(file)) for file in (then[k * len(then) // count] for k in range(count))]

@@ -83,6 +83,9 @@ class OwnAgent(Agent[Config]):
         except TypeError as error:
             raise ValueError(f"{self.name} must take (env, seed, **settings): {error}") from error
 
+    def warm_up(self) -> None:
+        """A user's class is made and trained only when asked."""
+
     def default_budget(self) -> Budget:
         return Budget(steps=100_000)
 

@@ -18,7 +18,6 @@ from visualrl_agents.core.copies import twin
 from visualrl_agents.core.environments import describe_env
 from visualrl_agents.core.files import csv_bytes, json_bytes
 from visualrl_agents.core.history import Metric
-from visualrl_agents.core.own import OwnAgent
 from visualrl_agents.core.runs import restore
 from visualrl_agents.experiments.arenas import FIRST_SEED
 from visualrl_agents.experiments.evaluation import evaluate
@@ -74,7 +73,7 @@ def train(
     if not resumes:
         budget = budget or agent.default_budget()
         require_trainable(agent, agent.history.plan_for(budget))
-    _warm_up(agent)
+    agent.warm_up()
     with _stopping_on_signal(agent) as signals, folders.claim(out, overwrite or resumes):
         if resumes:
             budget, plan = _resume(agent, out, budget)
@@ -114,13 +113,6 @@ def require_trainable(agent: Agent, plan: Budget) -> None:
                 f"the goal is {needed:,} steps away and episodes end after {limit:,}: "
                 "raise the env setting max_episode_steps"
             )
-
-
-def _warm_up(agent: Agent) -> None:
-    """Let a throwaway agent load the kernels, which is not training time."""
-    if agent.learns and not isinstance(agent, OwnAgent) and (env := twin(agent.env)):
-        with env, contextlib.suppress(Diverged):
-            type(agent)(env, agent.seed, **agent.config.model_dump()).learn(2)
 
 
 def _resume(agent: Agent, out: Path, budget: Budget | None) -> tuple[Budget, Budget]:

@@ -66,7 +66,9 @@ def test_any_policy_gets_whole_batches_and_its_state_back():
 
 @pytest.mark.parametrize("wrap", [gym.Wrapper, lambda env: wrappers.TransformObservation(env, np.copy, None)])
 def test_native_and_single_envs_give_the_same_score(wrap):
-    scores = [evaluate(ByHeart(), 20, env=w(gym.make("PhotoRoom-v0")), time_limit=25) for w in (wrap, lambda e: e)]
+    scores = [
+        evaluate(ByHeart(), 20, env=w(gym.make("PhotoRoom-v0")), time_limit=25) for w in (wrap, lambda e: e)
+    ]
     assert scores[0] == scores[1]
 
 
@@ -94,7 +96,9 @@ def test_an_env_without_success_has_only_a_return(env_id):
 
 def test_a_frame_skip_does_not_shorten_the_path():
     half_speed, start = Constant([0.5, 0.5]), [{"target": (0, 3.95)}]
-    plain, skipped = (evaluate(half_speed, env=w(gym.make("RetinaRobot-v0")), starts=start) for w in (gym.Wrapper, Skip))
+    plain, skipped = (
+        evaluate(half_speed, env=w(gym.make("RetinaRobot-v0")), starts=start) for w in (gym.Wrapper, Skip)
+    )
     assert (plain.steps, plain.spl) == (skipped.steps, skipped.spl) == (40, 0.5)
 
 
@@ -195,7 +199,8 @@ def test_sb3s_own_models_are_scored_and_filmed(kind, network, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("answer", "message"), [(np.zeros(2, int), "a pair"), ((0, None), "each of the 2"), (([0], None), "each of the 2")]
+    ("answer", "message"),
+    [(np.zeros(2, int), "a pair"), ((0, None), "each of the 2"), (([0], None), "each of the 2")],
 )
 def test_a_wrong_answer_from_predict_is_named(answer, message):
     policy = Constant(0)

@@ -28,7 +28,9 @@ def test_few_seeds_give_a_range_and_many_an_interval():
     assert f"{interquartile_mean([1, 2, 6]):.1f}" == "3.0 (1.0 to 6.0)"
     assert f"{interquartile_mean([2]):.1f}" == "2.0"
     estimate = interquartile_mean([*range(1, 12), 1000])
-    assert estimate.value == 6.5 and 1 < estimate.low < 6.5 < estimate.high < 1000 and "[" in f"{estimate:.1f}"
+    assert (
+        estimate.value == 6.5 and 1 < estimate.low < 6.5 < estimate.high < 1000 and "[" in f"{estimate:.1f}"
+    )
 
 
 def test_users_text_stays_text():
@@ -65,7 +67,9 @@ def test_a_comparison_reports_grows_and_overwrites_nothing(tmp_path):
         run(["random"], 2)
 
 
-@pytest.mark.parametrize("name", ["report.md", "results.csv", "curves.png", "runs/random/seed-0/episodes.csv"])
+@pytest.mark.parametrize(
+    "name", ["report.md", "results.csv", "curves.png", "runs/random/seed-0/episodes.csv"]
+)
 def test_the_users_files_are_never_replaced(visualrl, tmp_path, name):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("mine")
@@ -88,7 +92,10 @@ def test_settings_are_varied_and_scored_elsewhere(visualrl, tmp_path):
     assert float(rows[8]["steps"]) == 15 < float(rows[10]["steps"])
     agent = load("runs/view-planner/action_noise=0.2/view-planner.rows=8/seed-0")
     assert (agent.config.rows, agent.env.unwrapped.settings["action_noise"]) == (8, 0.2)
-    assert {path.name for path in tmp_path.glob("vary-*.png")} == {"vary-action_noise.png", "vary-view-planner.rows.png"}
+    assert {path.name for path in tmp_path.glob("vary-*.png")} == {
+        "vary-action_noise.png",
+        "vary-view-planner.rows.png",
+    }
 
 
 def test_a_job_that_fails_or_crashes_loses_no_other(tmp_path):
@@ -125,8 +132,12 @@ class Impatient(TemporalSmoothing):
 """
 
 
-@pytest.mark.parametrize(("number", "remote"), [(signal.SIGTERM, False), (signal.SIGKILL, False), (signal.SIGKILL, True)])
-def test_workers_end_with_their_comparison_and_it_resumes_inside_a_run(number, remote, visualrl, tmp_path, request):
+@pytest.mark.parametrize(
+    ("number", "remote"), [(signal.SIGTERM, False), (signal.SIGKILL, False), (signal.SIGKILL, True)]
+)
+def test_workers_end_with_their_comparison_and_it_resumes_inside_a_run(
+    number, remote, visualrl, tmp_path, request
+):
     (tmp_path / "impatient.py").write_text(f"HURRY = {str(tmp_path / 'hurry')!r}\n{IMPATIENT}")
     line = "compare --env RetinaRobot-v0 --agents impatient:Impatient --seeds 1 --episodes 2000 --eval-episodes 1 --out study"
     line += f" --scheduler {request.getfixturevalue('cluster').scheduler_address}" if remote else ""
@@ -142,7 +153,9 @@ def test_workers_end_with_their_comparison_and_it_resumes_inside_a_run(number, r
     _, alive = psutil.wait_procs(workers, 5, lambda worker: None)
     assert [worker for worker in alive if worker.status() != psutil.STATUS_ZOMBIE] == []
     for _ in range(600 * remote):
-        if not any(worker.executing for worker in request.getfixturevalue("cluster").scheduler.workers.values()):
+        if not any(
+            worker.executing for worker in request.getfixturevalue("cluster").scheduler.workers.values()
+        ):
             break
         time.sleep(0.1)
 
@@ -171,12 +184,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_episodes(tmp_path, cluster
             killed.append(busy[0])
 
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
-        result = compare("PhotoRoom-v0", agents, tmp_path / "dask", 1, scheduler=cluster.scheduler_address, **options)
+        result = compare(
+            "PhotoRoom-v0", agents, tmp_path / "dask", 1, scheduler=cluster.scheduler_address, **options
+        )
 
     assert killed and not result.failures and result.results.keys() == expected.results.keys()
     for name, run in result.results.items():
         files = [tmp_path / place / "runs" / name / "episodes.csv" for place in ("local", "dask")]
-        without_seconds = [[row.rpartition(",")[0] for row in file.read_text().splitlines()] for file in files]
+        without_seconds = [
+            [row.rpartition(",")[0] for row in file.read_text().splitlines()] for file in files
+        ]
         assert without_seconds[0] == without_seconds[1] and len(without_seconds[0]) > 10
         assert run["scores"] == expected.results[name]["scores"]
         assert json.loads(files[1].with_name("config.json").read_text())["env"]["photos"] == str(photos)

@@ -68,11 +68,22 @@ def test_the_example_is_compared_on_both_splits(visualrl, tmp_path):
     source = shutil.copy(ROOT / "examples/recurrent_agent.py", tmp_path)
     lines = (tmp_path / source).read_text().splitlines()
     (command,) = [line for line in lines if line.startswith("visualrl ")]
-    small = ["--steps", "512", "--seeds", "1", "--eval-episodes", "2", "--env-kwargs", '{"max_episode_steps": 150}']
+    small = [
+        "--steps",
+        "512",
+        "--seeds",
+        "1",
+        "--eval-episodes",
+        "2",
+        "--env-kwargs",
+        '{"max_episode_steps": 150}',
+    ]
     visualrl("", *shlex.split(command)[1:], *small, "--jobs", "1")
     rows = results(tmp_path / "runs/mine")
     agents = ("recurrent_agent:GruAgent", "ppo", "oracle")
-    assert [(row["agent"], row["scored_on"]) for row in rows] == [(a, s) for a in agents for s in ("train", "test")]
+    assert [(row["agent"], row["scored_on"]) for row in rows] == [
+        (a, s) for a in agents for s in ("train", "test")
+    ]
     assert len(lines) <= 60 and [row["success"] for row in rows[4:]] == ["1.0", "1.0"]
 
     run = "runs/mine/runs/recurrent_agent.GruAgent/seed-0"
@@ -84,7 +95,9 @@ def test_learn_and_predict_are_enough(mine, visualrl):
     printed = visualrl("train mine:Bare --env mine:Doubled-v0 --steps 80 --set action=1 --out run")
     assert "10 episodes, 80 env steps" in printed and "return           16.000" in printed
     assert "not stored" in visualrl("evaluate run --agent mine:Bare", status=2)
-    assert "cannot be resumed" in visualrl("train mine:Bare --env mine:Doubled-v0 --out run --resume", status=2)
+    assert "cannot be resumed" in visualrl(
+        "train mine:Bare --env mine:Doubled-v0 --out run --resume", status=2
+    )
     assert "must take" in visualrl("train mine:Bare --env CartPole-v1 --set speed=1 --out other", status=2)
     assert "no method learn" in visualrl("train mine:Doubled --env CartPole-v1 --out other", status=2)
     assert "cannot import" in visualrl("train yours:Bare --env CartPole-v1 --out other", status=2)
@@ -112,14 +125,18 @@ def test_a_run_imports_nothing_that_it_names(mine, visualrl):
 def test_an_entry_point_names_an_agent(mine, visualrl, tmp_path):
     (tmp_path / "mine-1.dist-info").mkdir()
     (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
-    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[gym_visualrl.agents]\nstraight = mine:Kept\n")
+    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text(
+        "[gym_visualrl.agents]\nstraight = mine:Kept\n"
+    )
     assert "straight" in visualrl("list")
     visualrl("train straight --env CartPole-v1 --steps 30 --out run")
     assert visualrl("evaluate run --episodes 2").startswith("straight, 2 episodes")
 
 
 def test_results_of_code_that_has_been_edited_are_refused(mine, visualrl):
-    command = "compare --env mine:Doubled-v0 --agents mine:Bare --seeds 1 --steps 16 --eval-episodes 1 --out study"
+    command = (
+        "compare --env mine:Doubled-v0 --agents mine:Bare --seeds 1 --steps 16 --eval-episodes 1 --out study"
+    )
     assert "16.00" in visualrl(command)
     mine.write_text(MINE.replace("2 * reward", "3 * reward"))
     assert "made with other" in visualrl(command, status=2)
@@ -136,13 +153,19 @@ def test_a_wrapped_env_and_a_class_are_compared_from_python(mine, tmp_path):
 
 
 def test_a_cluster_needs_none_of_the_users_files(mine, tmp_path, cluster):
-    study = compare("mine:Doubled-v0", ["mine:Kept"], tmp_path / "study", 1, steps=16, scheduler=cluster.scheduler_address)
+    study = compare(
+        "mine:Doubled-v0", ["mine:Kept"], tmp_path / "study", 1, steps=16, scheduler=cluster.scheduler_address
+    )
     assert not study.failures and study.rows()[0]["return"] == 16
     assert load(tmp_path / "study/runs/mine.Kept/seed-0", agent="mine:Kept").asked == [16]
 
 
 def test_nested_state_comes_back_as_it_was():
-    tree = {"a": [1, 2.5, None, "é", (True, np.float32(3))], 7: {"w": np.eye(2, dtype=np.int8)}, (1, 2): 2**100}
+    tree = {
+        "a": [1, 2.5, None, "é", (True, np.float32(3))],
+        7: {"w": np.eye(2, dtype=np.int8)},
+        (1, 2): 2**100,
+    }
     assert_same(from_arrays(to_arrays(tree, "x"), "x"), tree)
     assert from_arrays(to_arrays([torch.ones(2, requires_grad=True)], "x"), "x")[0].equal(torch.ones(2))
     with pytest.raises(ValueError, match="a set cannot be saved"):

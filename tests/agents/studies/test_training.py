@@ -48,10 +48,17 @@ def test_a_killed_run_resumes_and_no_second_writer_gets_in(visualrl, tmp_path):
     after = load("run")
     assert after.history.env_steps == before.env_steps + 1000 and (after.seed, after.config.noise) == (4, 0.4)
     assert after.history.episodes[: len(before.episodes)] == before.episodes[:]
-    assert sorted(path.name[:5] for path in (tmp_path / "run").iterdir()) == ["agent", "confi", "episo", "metri"]
+    assert sorted(path.name[:5] for path in (tmp_path / "run").iterdir()) == [
+        "agent",
+        "confi",
+        "episo",
+        "metri",
+    ]
 
 
-@pytest.mark.parametrize(("agent", "number"), [("temporal-smoothing", signal.SIGINT), ("ppo", signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("agent", "number"), [("temporal-smoothing", signal.SIGINT), ("ppo", signal.SIGTERM)]
+)
 def test_a_signal_keeps_the_episodes_and_the_agent(agent, number, tmp_path):
     process = start(f"train {agent} --env RetinaRobot-v0 --out run --steps 1e12", tmp_path)
     wait_for_episodes(process, tmp_path / "run")
@@ -64,7 +71,9 @@ def test_a_resumed_run_keeps_its_budget_schedule_and_optimiser(tmp_path):
     from visualrl_agents import train
 
     def ppo():
-        return Ppo(gym.make("RetinaRobot-v0", max_episode_steps=20), n_envs=2, batch_size=32, rate_half_life=200)
+        return Ppo(
+            gym.make("RetinaRobot-v0", max_episode_steps=20), n_envs=2, batch_size=32, rate_half_life=200
+        )
 
     whole, first, second = ppo(), ppo(), ppo()
     train(whole, tmp_path / "whole", steps=512)
@@ -89,7 +98,9 @@ def test_a_full_disk_ends_training_with_the_last_checkpoint_whole(tmp_path, monk
 
     monkeypatch.setattr("visualrl_agents.studies.training.CHECKPOINT_SECONDS", 0)
     with pytest.raises(OSError, match="No space"):
-        train(agent := TemporalSmoothing("RetinaRobot-v0"), tmp_path / "run", steps=10**9, watch=fill_the_disk)
+        train(
+            agent := TemporalSmoothing("RetinaRobot-v0"), tmp_path / "run", steps=10**9, watch=fill_the_disk
+        )
     assert len(load(tmp_path / "run").history.episodes) == 1
     with pytest.raises(OSError, match="No space"):
         train(agent := TemporalSmoothing("RetinaRobot-v0"), tmp_path / "next", steps=10**9)
@@ -103,12 +114,22 @@ def test_paths_need_not_be_utf_8(visualrl, tmp_path):
     photos = tmp_path / os.fsdecode(b"ph\xf6tos")
     photos.symlink_to(SETS / "heldout")
     out = os.fsdecode(b"caf\xe9")
-    visualrl("train view-planner --env PhotoRoom-v0 --steps 50 --env-kwargs", json.dumps({"photos": str(photos)}), "--out", out)
+    visualrl(
+        "train view-planner --env PhotoRoom-v0 --steps 50 --env-kwargs",
+        json.dumps({"photos": str(photos)}),
+        "--out",
+        out,
+    )
     assert load(out).history.env_steps == 50
 
 
 @pytest.mark.parametrize(
-    "line", ["sac --env RetinaRobot-v0 --steps 8000", "ppo --env PhotoRoom-v0 --steps 500", "bovw-path --env PhotoRoomHD-v0 --steps 900"]
+    "line",
+    [
+        "sac --env RetinaRobot-v0 --steps 8000",
+        "ppo --env PhotoRoom-v0 --steps 500",
+        "bovw-path --env PhotoRoomHD-v0 --steps 900",
+    ],
 )
 def test_a_budget_that_allows_no_update_is_refused(visualrl, tmp_path, line):
     assert "learns nothing" in visualrl(f"train {line} --out run", status=2)
@@ -117,25 +138,41 @@ def test_a_budget_that_allows_no_update_is_refused(visualrl, tmp_path, line):
 
 
 def test_a_budget_that_turns_out_to_allow_no_update_is_an_error(visualrl):
-    assert "has not begun to learn" in visualrl("train sac --env RetinaRobot-v0 --episodes 1 --out run", status=2)
+    assert "has not begun to learn" in visualrl(
+        "train sac --env RetinaRobot-v0 --episodes 1 --out run", status=2
+    )
 
 
 def test_a_goal_beyond_the_time_limit_is_refused(visualrl):
-    rows = ["#" * 60] + [row for k in range(30) for row in (["#" + "." * 58 + "#"] * 2 + [("#" * 56 + "...#")[:: 1 - k % 2 * 2]])]
+    rows = ["#" * 60] + [
+        row
+        for k in range(30)
+        for row in (["#" + "." * 58 + "#"] * 2 + [("#" * 56 + "...#")[:: 1 - k % 2 * 2]])
+    ]
     rows[1], rows[-2], rows[-1] = "#S" + rows[1][2:], "#G" + rows[-2][2:], rows[0]
     settings = json.dumps({"layout": "\n".join(rows)})
-    assert "max_episode_steps" in visualrl("train view-planner --env PhotoRoom-v0 --out run --env-kwargs", settings, status=2)
+    assert "max_episode_steps" in visualrl(
+        "train view-planner --env PhotoRoom-v0 --out run --env-kwargs", settings, status=2
+    )
 
 
 def test_losses_entropy_and_scores_are_logged(visualrl, tmp_path):
     visualrl("train ppo --env RetinaRobot-v0 --steps 3000 --out run --tensorboard logs")
     with (tmp_path / "run/metrics.csv").open() as file:
         rows = list(csv.DictReader(file))
-    assert {"value_loss", "policy_gradient_loss", "entropy", "evaluation/spl"} <= {row["name"] for row in rows}
+    assert {"value_loss", "policy_gradient_loss", "entropy", "evaluation/spl"} <= {
+        row["name"] for row in rows
+    }
     board = EventAccumulator(str(tmp_path / "logs")).Reload()
     assert {"episode/return", "evaluation/success"} <= set(board.Tags()["scalars"])
-    logged = [(int(row["env_steps"]), pytest.approx(float(row["value"]))) for row in rows if row["name"] == "entropy"]
-    assert [(event.step, event.value) for event in board.Scalars("train/entropy")] == logged and len(logged) == 3
+    logged = [
+        (int(row["env_steps"]), pytest.approx(float(row["value"])))
+        for row in rows
+        if row["name"] == "entropy"
+    ]
+    assert [(event.step, event.value) for event in board.Scalars("train/entropy")] == logged and len(
+        logged
+    ) == 3
 
 
 def test_metrics_reach_the_folder_between_checkpoints(tmp_path, monkeypatch):
