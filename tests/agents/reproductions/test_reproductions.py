@@ -46,7 +46,7 @@ def test_uenos_jobs_hold_every_setting_and_differ_from_each_other(monkeypatch):
 
 def test_a_job_depends_on_its_arguments_and_not_on_the_table_of_variants(monkeypatch, tmp_path):
     job = ueno_runs.Variant("2014").job(0, 3, vocabulary_images=1, words=50)
-    job["env"] |= {"layout": "######\n#S..G#\n######", "width": 240, "height": 160}
+    job["env"] |= {"layout": "######\n#....#\n#.S..#\n#....#\n#...G#\n######", "width": 240, "height": 160}
     before = ueno_runs.run(tmp_path, **job)
     monkeypatch.setitem(ueno_runs.VERSIONS, "2014", {"forward_share": 0.9})
     np.testing.assert_equal(ueno_runs.run(tmp_path, **job), before)
