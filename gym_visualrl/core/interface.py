@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core.screen import Screen
-from gym_visualrl.core.simulation import NEVER, Simulation, setting_names
+from gym_visualrl.core.simulation import NEVER, Simulation
 
 __all__ = ["BatchInterface", "Interface"]
 
@@ -32,7 +32,9 @@ class Interface:
         self.simulation = simulation
         self.render_mode = simulation.render_mode
         self._screen = Screen(simulation)
-        self._fixed = frozenset((*setting_names(simulation.config), *_KEYWORDS))
+        for name, value in self.settings.items():
+            setattr(self, name, value)
+        self._fixed = frozenset((*self.settings, *_KEYWORDS))
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -97,18 +99,11 @@ class Interface:
                 f"{name} is fixed once an environment is made: make one with {name}={value!r}"
             )
 
-    if not TYPE_CHECKING:  # Type checkers would take any attribute for granted.
-
-        def __getattr__(self, name):
-            if name in self._fixed and name not in _KEYWORDS:
-                return self.settings[name]
-            return object.__getattribute__(self, name)  # Raises the error that led here.
-
-        def __setattr__(self, name, value):
-            if name in self._fixed:
-                self._refuse_change(name, value)
-            else:
-                object.__setattr__(self, name, value)
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self._fixed:
+            self._refuse_change(name, value)
+        else:
+            super().__setattr__(name, value)
 
 
 class BatchInterface(Interface):

@@ -50,14 +50,32 @@ def below(slot: Record, count: int) -> int:
 
 
 @subroutine
+def pair_key(key: np.uint64, index: int) -> np.uint64:
+    """The bits from which the `index`-th normal pair of `key` is drawn."""
+    return key + np.uint64(index) * _INCREMENT
+
+
+@subroutine
+def next_try(bits: np.uint64) -> np.uint64:
+    """The bits of the next point to try."""
+    return scramble(bits + _INCREMENT)
+
+
+@subroutine
+def point_of(bits: np.uint64) -> tuple[float, float, float]:
+    """A point in the square from -1 to 1, and its squared distance from the middle."""
+    x = (np.uint32(bits >> np.uint64(32)) + 0.5) * 2.0**-31 - 1.0
+    y = (np.uint32(bits & np.uint64(0xFFFFFFFF)) + 0.5) * 2.0**-31 - 1.0
+    return x, y, x * x + y * y
+
+
+@subroutine
 def normal_pair(key: np.uint64, index: int) -> tuple[float, float]:
     """The `index`-th pair of standard normal numbers that belongs to `key`, by Marsaglia's method."""
-    bits = key + np.uint64(index) * _INCREMENT
+    bits = pair_key(key, index)
     while True:
-        bits = scramble(bits + _INCREMENT)
-        x = (int(bits >> np.uint64(32)) + 0.5) * 2.0**-31 - 1.0
-        y = (int(bits & np.uint64(0xFFFFFFFF)) + 0.5) * 2.0**-31 - 1.0
-        square = x * x + y * y
+        bits = next_try(bits)
+        x, y, square = point_of(bits)
         if square < 1.0:
             scale = math.sqrt(-2.0 * math.log(square) / square)
             return x * scale, y * scale

@@ -91,7 +91,7 @@ def _gets_away(slot: Record) -> bool:
 
 @subroutine
 def _time_to(grid: np.ndarray, slot: Record, place: complex) -> float:
-    """A target that will be behind the robot is reached by reversing, as soon as its mirror image would be."""
+    """A place behind the robot is reached by reversing, as soon as its mirror image would be."""
     return look_up(grid, slot, place.conjugate() if place.imag < -slot.target_radius else place)
 
 
@@ -125,7 +125,7 @@ def _search(nodes: np.ndarray, grid: np.ndarray, greed: float) -> tuple[np.ndarr
     count, best = 1, 0
     while frontier and not best and count + len(COMMANDS) <= len(nodes):
         _, parent = heapq.heappop(frontier)
-        # In a chase, the target hardly moves in the robot's frame, so states are told apart by the robot's place.
+        # In a chase, the target hardly moves in the robot's frame, so the robot's place tells states apart.
         place = (nodes[parent].position if nodes[parent].target_speed else nodes[parent].target) / resolution
         angle = cmath.phase(nodes[parent].rotation) / resolution
         state = (round(place.real), round(place.imag), round(angle))

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.compiled import kernel
+from gym_visualrl.core.compiled import kernel_in_place
 from gym_visualrl.core.simulation import Simulation
 from gym_visualrl.retina import dynamics, sensor
 from gym_visualrl.retina.config import RetinaConfig
@@ -16,17 +16,21 @@ from gym_visualrl.retina.config import RetinaConfig
 MAX_DISTANCE = 1000.0
 _ANYWHERE = complex(math.nan, math.nan)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_ONLY = np.zeros(1, np.int64)
+_OUTCOMES = ((0.0, False, False), (-1.0, True, False), (1.0, True, True), (0.0, True, False), (0.0, True, True))
+"""Reward, terminated and success. Looking them up is quicker than having a kernel return three values."""
 
 
-@kernel
+@kernel_in_place
 def _step_one(
-    slots: np.ndarray, trails: np.ndarray, left: float, right: float, seen: np.ndarray
-) -> tuple[float, bool, bool]:
+    works: np.ndarray, slots: np.ndarray, trails: np.ndarray, left: float, right: float, seen: np.ndarray
+) -> int:
+    """Step the only slot, and return the place of its outcome in `_OUTCOMES`."""
     slot = slots[0]
     dynamics.advance_slot(slot, left, right)
     trails[0, slot.steps & (trails.shape[1] - 1)] = slot.position
-    sensor.observe_slot(slot, seen, 0, len(seen))
-    return slot.reward, slot.terminated, slot.is_success
+    sensor.observe_slots(works, slots, _ONLY, seen)
+    return slot.terminated * (1 + slot.is_success + 2 * (slot.reward == 0))
 
 
 class RetinaSimulation(Simulation):
@@ -57,6 +61,7 @@ class RetinaSimulation(Simulation):
         targets = slots["target"][:, None].view(np.float64)
         self.info_fields = {"target": targets, "is_success": slots["is_success"]}
         self._first_target = targets[0]
+        self._works = np.empty(1, sensor.WORK)
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[float, complex, complex]:
         spread = checks.number("spread", options.get("spread", 1.0), 1e-6, 100)
@@ -87,7 +92,7 @@ class RetinaSimulation(Simulation):
 
     def observe(self, indices: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         observations = np.empty((len(indices), self._size), np.float32) if out is None else out
-        sensor.observe(self.slots, indices, observations)
+        sensor.observe(self._works, self.slots, indices, observations)
         return observations
 
     def step_one(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
@@ -100,8 +105,8 @@ class RetinaSimulation(Simulation):
         if not (math.isfinite(left + right) and self.started):
             self.require_started()
             left, right = checks.finite_array("the action", action, (2,)).tolist()
-        observation = np.zeros(self._size, _FLOAT32)
-        reward, terminated, success = _step_one(self.slots, self.trails, left, right, observation)
+        observation = np.empty(self._size, _FLOAT32)
+        reward, terminated, success = _OUTCOMES[_step_one(self._works, self.slots, self.trails, left, right, observation)]
         info = {"target": self._first_target.copy(), "is_success": success}
         return observation, reward, terminated, False, info
 
