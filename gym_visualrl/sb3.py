@@ -10,10 +10,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from gym_visualrl.core import checks
 from gym_visualrl.core.batches import Observation
 from gym_visualrl.core.extras import require
 from gym_visualrl.core.interface import BatchInterface
 from gym_visualrl.core.simulation import Simulation, make_simulation, time_limit
+from gym_visualrl.core.slot_infos import SlotInfos
 
 require("stable_baselines3", "agents")
 
@@ -22,6 +24,8 @@ from stable_baselines3.common.monitor import Monitor, ResultsWriter  # noqa: E40
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn  # noqa: E402
 
 __all__ = ["VisualVecEnv", "make_vec_env"]
+
+_UNDER_WAY = {"TimeLimit.truncated": False}
 
 
 def make_vec_env(
@@ -77,7 +81,10 @@ def make_vec_env(
 
 
 class VisualVecEnv(BatchInterface, VecEnv):
-    """All slots of one simulation, with the time limit and episode statistics."""
+    """All slots of one simulation, with the time limit and episode statistics.
+
+    With `copy_infos=False`, each step overwrites the last one's info dicts, except those that ended an episode.
+    """
 
     def __init__(
         self,
@@ -85,6 +92,7 @@ class VisualVecEnv(BatchInterface, VecEnv):
         num_envs: int,
         max_episode_steps: int | None = None,
         render_mode: str | None = "rgb_array",
+        copy_infos: bool = True,
         **settings: Any,
     ) -> None:
         limit = time_limit(max_episode_steps)
@@ -97,6 +105,12 @@ class VisualVecEnv(BatchInterface, VecEnv):
         self._start_time = time.time()
         self._writers: list[ResultsWriter] = []
         self._actions: Any = None
+        self.copy_infos = checks.flag("copy_infos", copy_infos)
+        self._infos: SlotInfos | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy makes its own infos, since those hold views of this one's arrays."""
+        return vars(self) | {"_infos": None}
 
     def write_episodes_to(self, files: Sequence[Path]) -> None:
         """Log each slot's episodes to its file, as `Monitor` does, which adds `.monitor.csv` to the name."""
@@ -123,7 +137,7 @@ class VisualVecEnv(BatchInterface, VecEnv):
             simulation.set_state(before)
             raise
         self._returns[:] = 0
-        self.reset_infos = self._slot_infos()
+        self.reset_infos = SlotInfos(simulation.info_fields, self.num_envs, {}).dicts
         return simulation.observe(simulation.everyone)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -138,7 +152,7 @@ class VisualVecEnv(BatchInterface, VecEnv):
         rewards = simulation.rewards.astype(np.float32)
         dones = simulation.terminated | (simulation.steps >= self._time_limit)
         np.add(self._returns, simulation.rewards, out=self._returns)
-        infos = self._slot_infos(("TimeLimit.truncated", False))
+        infos = self._step_infos()
         ended = dones.nonzero()[0]
         if len(ended):
             self._finish(ended, observations, infos)
@@ -146,23 +160,23 @@ class VisualVecEnv(BatchInterface, VecEnv):
             self._screen.render()
         return observations, rewards, dones, infos
 
-    def _slot_infos(self, *shared: tuple[str, Any]) -> list[dict[str, Any]]:
-        infos = [dict(shared) for _ in range(self.num_envs)]
-        for name, values in self.simulation.info().items():
-            for info, value in zip(infos, values if values.ndim > 1 else values.tolist(), strict=True):
-                info[name] = value
-        return infos
+    def _step_infos(self) -> list[dict[str, Any]]:
+        if self.copy_infos:
+            return SlotInfos(self.simulation.info_fields, self.num_envs, _UNDER_WAY).dicts
+        self._infos = self._infos or SlotInfos(self.simulation.info_fields, self.num_envs, _UNDER_WAY)
+        self._infos.update()
+        return self._infos.dicts.copy()
 
     def _finish(self, ended: np.ndarray, observations: Observation, infos: list[dict[str, Any]]) -> None:
-        simulation, seconds = self.simulation, round(time.time() - self._start_time, 6)
-        for index in ended.tolist():
-            total, steps = round(self._returns.item(index), 6), simulation.steps.item(index)
-            infos[index]["episode"] = {"r": total, "l": steps, "t": seconds}
-            infos[index]["TimeLimit.truncated"] = not simulation.terminated[index]
+        simulation, seconds, slots = self.simulation, round(time.time() - self._start_time, 6), ended.tolist()
+        for index in slots:
+            episode = {"r": round(self._returns.item(index), 6), "l": simulation.steps.item(index), "t": seconds}
+            infos[index] = info = infos[index] if self.copy_infos else simulation.slot_info(index)
+            info["episode"], info["TimeLimit.truncated"] = episode, not simulation.terminated.item(index)
             if self._writers:
-                self._writers[index].write_row(infos[index]["episode"])
+                self._writers[index].write_row(episode)
         self._returns[ended] = 0
-        for index, last in zip(ended.tolist(), simulation.restart(ended, observations), strict=True):
+        for index, last in zip(slots, simulation.restart(ended, observations), strict=True):
             infos[index]["terminal_observation"] = last
             self.reset_infos[index] = simulation.slot_info(index)
 

@@ -10,13 +10,14 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from gym_visualrl.core.fingerprint import fingerprint
 
-__all__ = ["Record", "fused_subroutine", "kernel", "kernel_in_place", "subroutine"]
+__all__ = ["Record", "fused_subroutine", "kernel", "kernel_in_place", "subroutine", "work_space"]
 
 Record: TypeAlias = Any
 """One element of a structured array. Kernels read and write its fields as attributes."""
@@ -45,6 +46,13 @@ def subroutine(function: Function) -> Function:
 def fused_subroutine(function: Function) -> Function:
     """A subroutine that may multiply and add in one step. Its last bits then depend on the processor."""
     return register_jitable(**_OPTIONS, fastmath={"contract"})(function)
+
+
+def work_space(fields: np.dtype) -> np.ndarray:
+    """One record for a kernel to work in. It starts on a cache line, so that vector loads straddle none."""
+    memory = np.empty(fields.itemsize + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + fields.itemsize].view(fields)
 
 
 class _DiskCache(NullCache):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, fused_subroutine, kernel, subroutine
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 
@@ -61,11 +61,16 @@ def next_try(bits: np.uint64) -> np.uint64:
     return scramble(bits + _INCREMENT)
 
 
+@fused_subroutine
+def _coordinate(bits: np.uint64) -> float:
+    """32 bits as the middle of one of as many steps from -1 to 1. Nothing is rounded, fused or not."""
+    return float(np.int64(bits)) * 2.0**-31 + (2.0**-32 - 1.0)
+
+
 @subroutine
 def point_of(bits: np.uint64) -> tuple[float, float, float]:
     """A point in the square from -1 to 1, and its squared distance from the middle."""
-    x = (np.uint32(bits >> np.uint64(32)) + 0.5) * 2.0**-31 - 1.0
-    y = (np.uint32(bits & np.uint64(0xFFFFFFFF)) + 0.5) * 2.0**-31 - 1.0
+    x, y = _coordinate(bits >> np.uint64(32)), _coordinate(bits & np.uint64(0xFFFFFFFF))
     return x, y, x * x + y * y
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine
 from gym_visualrl.retina.dynamics import OBSTACLE_RADIUS
-from gym_visualrl.retina.noise import MOST_PAIRS, WORK_FIELDS, add_noise, queue_pairs
+from gym_visualrl.retina.noise import WORK_FIELDS, add_noise, queue_pairs
 
 _MOST_EYES = 256
 WORK = np.dtype([*((name, np.float64, (_MOST_EYES + 8,)) for name in ("x", "y", "radius", "start", "end")), *WORK_FIELDS])
@@ -60,8 +60,10 @@ def observe_slots(works: np.ndarray, slots: np.ndarray, indices: np.ndarray, val
     `works` is one record of `WORK`. Slots go through it in blocks, so that the sums run on many eyes at once.
     """
     work, eyes, deviation = works[0], 4 if slots[0].has_obstacle else 2, slots[0].sensor_noise
-    size = len(values) // max(len(indices), 1)
-    cells, block = size >> (eyes >> 1), min(_MOST_EYES >> 2, 2 * MOST_PAIRS // max(size, 1))
+    size = len(values) // len(indices) if len(indices) else 2
+    cells, block = size >> (eyes >> 1), _MOST_EYES >> 2
+    if deviation:  # About a thousand values at a time stay in the nearest cache.
+        block = min(block, 1 + 1151 // size)
     for first in range(0, len(indices), block):
         count = min(block, len(indices) - first)
         seen = values[first * size : (first + count) * size]

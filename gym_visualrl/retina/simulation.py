@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.compiled import kernel_in_place
+from gym_visualrl.core.compiled import kernel_in_place, work_space
 from gym_visualrl.core.simulation import Simulation
 from gym_visualrl.retina import dynamics, sensor
 from gym_visualrl.retina.config import RetinaConfig
@@ -61,7 +61,7 @@ class RetinaSimulation(Simulation):
         targets = slots["target"][:, None].view(np.float64)
         self.info_fields = {"target": targets, "is_success": slots["is_success"]}
         self._first_target = targets[0]
-        self._works = np.empty(1, sensor.WORK)
+        self._works = work_space(sensor.WORK)
 
     def _read_options(self, options: Mapping[str, Any]) -> tuple[float, complex, complex]:
         spread = checks.number("spread", options.get("spread", 1.0), 1e-6, 100)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine
+from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine, work_space
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import BACKGROUND, atlas_of
 from gym_visualrl.room.renderers.camera import half_tangents
@@ -26,7 +26,7 @@ class PlainPainter:
 
     def __init__(self, world: World, photos: PhotoSet, look: Look) -> None:
         self.atlas = atlas_of(photos, shaded=False)
-        self._fixed = (np.empty(1, _WORK), self.atlas, world.scenes, *half_tangents(look.field_of_view))
+        self._fixed = (work_space(_WORK), self.atlas, world.scenes, *half_tangents(look.field_of_view))
 
     def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
         """As `Renderer.draw`, without the border."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, fused_subroutine, kernel_in_place, subroutine
+from gym_visualrl.core.compiled import Record, fused_subroutine, kernel_in_place, subroutine, work_space
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import atlas_of
 from gym_visualrl.room.renderers.camera import half_tangents
@@ -54,7 +54,7 @@ class ShadedPainter:
         self.atlas = atlas_of(photos, shaded=True)
         textures = (self.atlas, _floor_pages(look.patches or (None,)))
         arrays = (world.scenes, world.cells, world.things)
-        self._fixed = (np.empty(1, _WORK), *textures, *arrays, *half_tangents(look.field_of_view))
+        self._fixed = (work_space(_WORK), *textures, *arrays, *half_tangents(look.field_of_view))
 
     def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
         """As `Renderer.draw`, without the border."""
