@@ -83,7 +83,7 @@ def make_vec_env(
 class VisualVecEnv(BatchInterface, VecEnv):
     """All slots of one simulation, with the time limit and episode statistics.
 
-    With `copy_infos=False`, each step overwrites the last one's info dicts, except those that ended an episode.
+    With `copy_infos=False`, a step overwrites the last one's infos, except those that ended an episode.
     """
 
     def __init__(
@@ -170,7 +170,11 @@ class VisualVecEnv(BatchInterface, VecEnv):
     def _finish(self, ended: np.ndarray, observations: Observation, infos: list[dict[str, Any]]) -> None:
         simulation, seconds, slots = self.simulation, round(time.time() - self._start_time, 6), ended.tolist()
         for index in slots:
-            episode = {"r": round(self._returns.item(index), 6), "l": simulation.steps.item(index), "t": seconds}
+            episode = {
+                "r": round(self._returns.item(index), 6),
+                "l": simulation.steps.item(index),
+                "t": seconds,
+            }
             infos[index] = info = infos[index] if self.copy_infos else simulation.slot_info(index)
             info["episode"], info["TimeLimit.truncated"] = episode, not simulation.terminated.item(index)
             if self._writers:

@@ -9,7 +9,7 @@ __all__ = ["SlotInfos"]
 
 
 class SlotInfos:
-    """`dicts` has each slot's present values of `fields`, and what is `shared`. Making them is the dear part."""
+    """`dicts` has each slot's present values of `fields`, and what is `shared`."""
 
     def __init__(self, fields: dict[str, np.ndarray], count: int, shared: dict[str, Any]) -> None:
         self._fields = fields
@@ -22,7 +22,9 @@ class SlotInfos:
                 for index in values.nonzero()[0].tolist():
                     self.dicts[index][name] = True
             else:
-                for info, value in zip(self.dicts, values if values.ndim > 1 else values.tolist(), strict=True):
+                for info, value in zip(
+                    self.dicts, values if values.ndim > 1 else values.tolist(), strict=True
+                ):
                     info[name] = value
 
     def update(self) -> None:

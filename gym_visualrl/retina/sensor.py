@@ -9,8 +9,10 @@ from gym_visualrl.retina.dynamics import OBSTACLE_RADIUS
 from gym_visualrl.retina.noise import WORK_FIELDS, add_noise, queue_pairs
 
 _MOST_EYES = 256
-WORK = np.dtype([*((name, np.float64, (_MOST_EYES + 8,)) for name in ("x", "y", "radius", "start", "end")), *WORK_FIELDS])
-"""Room to work in. For each eye: the disc that it looks at, and the cells from `start` to `end` that this covers."""
+WORK = np.dtype(
+    [*((name, np.float64, (_MOST_EYES + 8,)) for name in ("x", "y", "radius", "start", "end")), *WORK_FIELDS]
+)
+"""Room to work in. For each eye: its disc, and the cells from `start` to `end` that this covers."""
 
 _ARCTAN = (
     0.001084492755079, -0.007166164919305, 0.022203454969, -0.04427366834266, 0.0671011399486,
@@ -38,7 +40,9 @@ def _covered(disc: complex, radius: float) -> tuple[float, float]:
     left, right = disc * complex(tangent, radius), disc * complex(tangent, -radius)  # Of length `square`.
     start, end = _bearing(left, square), _bearing(right, square)
     unseen_end = 1.0 if (left.imag > 0) | inside else 0.0
-    return start if (left.imag > 0) & (not inside) else 0.0, end if (right.imag > 0) & (not inside) else unseen_end
+    return start if (left.imag > 0) & (not inside) else 0.0, end if (right.imag > 0) & (
+        not inside
+    ) else unseen_end
 
 
 @subroutine

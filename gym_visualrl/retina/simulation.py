@@ -17,7 +17,13 @@ MAX_DISTANCE = 1000.0
 _ANYWHERE = complex(math.nan, math.nan)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _ONLY = np.zeros(1, np.int64)
-_OUTCOMES = ((0.0, False, False), (-1.0, True, False), (1.0, True, True), (0.0, True, False), (0.0, True, True))
+_OUTCOMES = (
+    (0.0, False, False),
+    (-1.0, True, False),
+    (1.0, True, True),
+    (0.0, True, False),
+    (0.0, True, True),
+)
 """Reward, terminated and success. Looking them up is quicker than having a kernel return three values."""
 
 
@@ -106,7 +112,9 @@ class RetinaSimulation(Simulation):
             self.require_started()
             left, right = checks.finite_array("the action", action, (2,)).tolist()
         observation = np.empty(self._size, _FLOAT32)
-        reward, terminated, success = _OUTCOMES[_step_one(self._works, self.slots, self.trails, left, right, observation)]
+        reward, terminated, success = _OUTCOMES[
+            _step_one(self._works, self.slots, self.trails, left, right, observation)
+        ]
         info = {"target": self._first_target.copy(), "is_success": success}
         return observation, reward, terminated, False, info
 

@@ -2,11 +2,13 @@
 
 The camera is at half the walls' height, so a frame's upper and lower halves mirror each other. A texel
 is therefore stored with its mirror image, as one uint64 of two RGBX pixels, and one load colours two
-pixels. The atlas is `(photos, 2 * size, size + padding)`:
+pixels. Each photo has a page, which holds one block of columns for each height:
 
-- the copy that is `n` texels wide starts at column `n`;
-- the copy with `n` texels from the horizon to the wall's edge starts at row `first_row(n)`, and is
-  followed by one texel of ceiling and floor.
+- in the block of level `k`, a column has `2**k` texels from the horizon to the wall's edge, and then one of
+  ceiling and floor;
+- in each block, the copy that is `n` texels wide starts at column `n`.
+
+The texels that one wall needs thus lie side by side in memory.
 """
 
 import functools
@@ -22,43 +24,52 @@ BACKGROUND = np.array([*CEILING_COLOUR, 0, *FLOOR_COLOUR, 0], np.uint8).view(np.
 
 
 @subroutine
-def first_row(level: int) -> int:
-    """Where the copy with `2**level` texels starts: after the smaller ones and their backgrounds."""
-    return (1 << level) - 1 + level
+def column_start(size: int, level: int, column: int) -> int:
+    """Where a column starts on the page of a photo of `size` pixels."""
+    return ((1 << level) - 1 + level) * 2 * size + column * ((1 << level) + 1)
 
 
 @functools.lru_cache(maxsize=4)
 def atlas_of(photos: PhotoSet, shaded: bool) -> np.ndarray:
-    """The atlas of these photos, as they are or as the shaded style hangs them."""
+    """uint64, `(photos, 2 * size, size + padding)`: the photos' pages, in the plain or the shaded style."""
     pixels, size = photos.pixels(), photos.size
     finest = size.bit_length() - 2
     atlas = np.empty((len(pixels), 2 * size, size + finest), np.uint64)
     for photo, page in zip(pixels, atlas, strict=True):
-        _fill(shade_wall(photo) if shaded else photo, page, finest)
+        _fill(shade_wall(photo) if shaded else photo, page.ravel(), finest)
     return atlas
 
 
 @kernel_in_place
 def _fill(photo: np.ndarray, page: np.ndarray, finest: int) -> None:
     size = len(photo)
-    for x in range(size):
-        column, first = page[size + x], first_row(finest)
-        for k in range(size // 2):
-            texel = np.int64(0)
-            for channel in range(3):
-                upper, lower = photo[size // 2 - 1 - k, x, channel], photo[size // 2 + k, x, channel]
-                texel |= (np.int64(upper) | np.int64(lower) << 32) << 8 * channel
-            column[first + k] = texel
-        column[first + size // 2] = BACKGROUND
-        for level in range(finest - 1, -1, -1):
-            fine, first = first, first_row(level)
-            for k in range(1 << level):
-                column[first + k] = _mean(column[fine + 2 * k], column[fine + 2 * k + 1], level & 1)
-            column[first + (1 << level)] = BACKGROUND
     for level in range(finest, -1, -1):
-        for x in range(1 << level, 2 << level):
-            for k in range(page.shape[1]):
-                page[x, k] = _mean(page[2 * x, k], page[2 * x + 1, k], level & 1)
+        count = 1 << level
+        for x in range(size, 2 * size):
+            start, finer = column_start(size, level, x), column_start(size, level + 1, x)
+            for k in range(count):
+                if level == finest:
+                    page[start + k] = _pair(photo[count - 1 - k, x - size], photo[count + k, x - size])
+                else:
+                    page[start + k] = _mean(page[finer + 2 * k], page[finer + 2 * k + 1], level & 1)
+            page[start + count] = BACKGROUND
+        for across in range(finest, -1, -1):
+            for x in range(1 << across, 2 << across):
+                column = page[column_start(size, level, x) :]
+                one, other = (
+                    page[column_start(size, level, 2 * x) :],
+                    page[column_start(size, level, 2 * x + 1) :],
+                )
+                for k in range(count + 1):
+                    column[k] = _mean(one[k], other[k], across & 1)
+
+
+@subroutine
+def _pair(upper: np.ndarray, lower: np.ndarray) -> np.uint64:
+    texel = np.int64(0)
+    for channel in range(3):
+        texel |= (np.int64(upper[channel]) | np.int64(lower[channel]) << 32) << 8 * channel
+    return np.uint64(texel)
 
 
 @subroutine

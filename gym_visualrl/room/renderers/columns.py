@@ -4,7 +4,7 @@ import numpy as np
 
 from gym_visualrl.core.compiled import Record, subroutine
 from gym_visualrl.room.config import MAX_SIDE
-from gym_visualrl.room.renderers.atlas import first_row
+from gym_visualrl.room.renderers.atlas import column_start
 from gym_visualrl.room.scene import CELL, DEPTH_UNIT
 
 TEXELS_PER_PIXEL = 1.0
@@ -28,8 +28,6 @@ COLUMNS = np.dtype(
         ("slope", np.int32, LENGTH),  # how many go by in half a pixel
         ("reach", np.float32, LENGTH),  # the pixels from the horizon to the wall's edge
         ("rows", np.int32, LENGTH),  # that the wall wholly covers, in each half of the frame
-        # From `look_up_row`.
-        ("texel", np.int32, LENGTH),
     ]
 )
 """One record of arrays, whose fixed places let the compiler see that they do not overlap."""
@@ -44,8 +42,8 @@ def level_above(texels: np.float32, finest: int) -> int:
 @subroutine
 def choose_texels(columns: Record, atlas: np.ndarray, width: int, height: int, tan_up: float) -> None:
     """Pick each column's filter levels."""
-    _, page_width, column_length = atlas.shape
-    finest = level_above(np.float32(page_width // 4), 30)
+    size, page = atlas.shape[1] // 2, atlas.shape[1] * atlas.shape[2]
+    finest = level_above(np.float32(size // 2), 30)
     focal, odd = np.float32(height / 4 / tan_up), np.float32(height % 2 / 2)
     for x in range(width):
         reach = columns.reach[x] = focal / columns.depth[x]
@@ -53,28 +51,9 @@ def choose_texels(columns: Record, atlas: np.ndarray, width: int, height: int, t
         across = 1 << level_above(np.float32(TEXELS_PER_PIXEL) / columns.du[x], finest)
         column = across + min(max(int(np.int32(columns.u[x] * np.float32(np.int32(across)))), 0), across - 1)
         level = level_above(np.float32(TEXELS_PER_PIXEL) * reach, finest - 1)
-        columns.start[x] = (columns.photo[x] * page_width + column) * column_length + first_row(level)
+        columns.start[x] = columns.photo[x] * page + column_start(size, level, column)
         limit = columns.limit[x] = np.int32(1 << level)
         columns.slope[x] = np.int32(np.float32(_ONE / 2) * np.float32(limit) / max(reach, np.float32(0.01)))
-
-
-@subroutine
-def walls_in_row(columns: Record, row: int, left: int, right: int) -> tuple[int, int]:
-    """Narrow a span of columns to the first and last whose wall covers `row`, counted from the horizon."""
-    while left < right and columns.rows[left] <= row:
-        left += 1
-    while left < right and columns.rows[right - 1] <= row:
-        right -= 1
-    return left, right
-
-
-@subroutine
-def look_up_row(columns: Record, row: int, height: int, left: int, right: int) -> None:
-    """Find the texel that each of a span of columns shows, `row` rows above and below the horizon."""
-    half_pixels = np.uint32(2 * row + 1 - height % 2)
-    for x in range(np.uint32(left), np.uint32(right)):
-        down = np.int32(np.uint32(np.uint32(columns.slope[x]) * half_pixels) >> np.uint32(16))
-        columns.texel[x] = columns.start[x] + min(down, columns.limit[x])
 
 
 @subroutine

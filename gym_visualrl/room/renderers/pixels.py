@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from gym_visualrl.core.compiled import subroutine
@@ -22,6 +23,21 @@ def store_word(typing_context: Any, array: Any, offset: Any, word: Any) -> Any:
         builder.store(builder.trunc(arguments[2], ir.IntType(32)), address, align=1)
 
     return types.void(array, types.int64, types.uint64), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, offset: Any) -> Any:
+    """Start to bring an element of a contiguous array into the cache. Any offset is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        byte_pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), byte_pointer)
+        builder.call(hint, [address, word(0), word(2), word(1)])  # To read, soon, as data.
+
+    return types.void(array, types.int64), generate
 
 
 @subroutine

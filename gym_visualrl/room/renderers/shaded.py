@@ -10,31 +10,21 @@ from gym_visualrl.core.compiled import Record, fused_subroutine, kernel_in_place
 from gym_visualrl.room.photos import PhotoSet
 from gym_visualrl.room.renderers.atlas import atlas_of
 from gym_visualrl.room.renderers.camera import half_tangents
-from gym_visualrl.room.renderers.columns import (
-    COLUMNS,
-    LENGTH,
-    choose_texels,
-    level_above,
-    look_up_row,
-    walls_in_row,
-    write_depth,
-)
-from gym_visualrl.room.renderers.pixels import mix, put_pair, spill_pair, store_word
+from gym_visualrl.room.renderers.columns import COLUMNS, LENGTH, choose_texels, level_above, write_depth
+from gym_visualrl.room.renderers.pixels import put_pair, store_word
 from gym_visualrl.room.renderers.rays import cast
 from gym_visualrl.room.renderers.surfaces import SHADED_CEILING, TILE_SIZE, Colour, floor_tile
 from gym_visualrl.room.renderers.things import RAYS, draw_thing, order_things
+from gym_visualrl.room.renderers.walls import QUARTERS, WALLS, paint_walls, soften_edges, walls_in_row
 from gym_visualrl.room.scene import CELL, EAST
 from gym_visualrl.room.world import Look, World
 
 _FINEST = TILE_SIZE.bit_length() - 1
 _PAGE = 2 * TILE_SIZE**2
 _CEILING = np.array([*SHADED_CEILING, 0, 0, 0, 0, 0], np.uint8).view(np.uint64)[0]
-_QUARTERS = np.uint64(0x3F3F3F3F3F3F3F3F)
-"""After a shift by two, this keeps a quarter of each byte: what a wall loses by being `DIMMED`."""
 
 _FLOOR = np.dtype(
     [
-        ("dimming", np.uint64, LENGTH),  # `_QUARTERS` or 0
         ("ray_x", np.float32, LENGTH),
         ("ray_y", np.float32, LENGTH),
         ("cell", np.uint32, LENGTH),  # that the column's pixel of floor lies in, counted through the room
@@ -44,7 +34,7 @@ _FLOOR = np.dtype(
         ("ceiling", np.uint8, 4 * LENGTH[0]),  # a whole row of it
     ]
 )
-_WORK = np.dtype([*COLUMNS.descr, *_FLOOR.descr, *RAYS.descr], align=True)
+_WORK = np.dtype([*COLUMNS.descr, *WALLS.descr, *_FLOOR.descr, *RAYS.descr], align=True)
 
 
 class ShadedPainter:
@@ -103,7 +93,7 @@ def _draw(
                 size = 1 << level_above(np.float32(0.7 / footprint), _FINEST)
                 _look_up_floor(work, width, pose, depth, size, own_cells)
             _paint_row(work, hills, row, row >= lowest, atlas, pages, own_cells, frame)
-        _soften_edges(work, atlas, frame)
+        soften_edges(work, atlas, _CEILING, True, frame)
         if channels == 4:
             write_depth(work, tan_up, frame)
         for rank in range(order_things(work, own_things, pose, tan_right)):
@@ -120,7 +110,7 @@ def _survey(work: Record, width: int, heading: float, tan_right: float) -> tuple
     for x in range(width):
         slant = (2 * x + 1 - width) * (tan_right / width)
         work.ray_x[x], work.ray_y[x] = cosine + slant * sine, sine - slant * cosine
-        work.dimming[x] = _QUARTERS if work.side[x] <= EAST else np.uint64(0)
+        work.dimming[x] = QUARTERS if work.side[x] <= EAST else np.uint64(0)
     hill, falling, lowest, work.left[0] = 0, False, work.rows[0], 0
     for x in range(1, width):
         rise = work.rows[x] - work.rows[x - 1]
@@ -158,10 +148,7 @@ def _paint_row(
                 store_word(lower, x * channels, _floor(work, x, pages, cells))
             painted = right
         if left < right:
-            look_up_row(work, row, height, left, right)
-            for x in range(np.uint32(left), np.uint32(right - 1)):
-                spill_pair(upper, lower, x * channels, _wall(work, x, atlas, work.texel[x]))
-            put_pair(upper, lower, right - 1, _wall(work, np.uint32(right - 1), atlas, work.texel[right - 1]))
+            paint_walls(work, atlas, row, left, right, True, frame)
     if work.rows[width - 1] <= row:
         floor = _floor(work, np.uint32(width - 1), pages, cells)
         put_pair(upper, lower, width - 1, floor << np.uint64(32) | _CEILING)
@@ -184,25 +171,5 @@ def _look_up_floor(
 
 
 @subroutine
-def _wall(work: Record, x: Any, atlas: np.ndarray, texel: Any) -> np.uint64:
-    pair = atlas.flat[np.uint32(texel)]
-    return pair - (pair >> np.uint64(2) & work.dimming[x])
-
-
-@subroutine
 def _floor(work: Record, x: Any, pages: np.ndarray, cells: np.ndarray) -> np.uint64:
     return np.uint64(pages[np.uint64(cells.flat[work.cell[x]] * _PAGE + work.spot[x])])
-
-
-@subroutine
-def _soften_edges(work: Record, atlas: np.ndarray, frame: np.ndarray) -> None:
-    """Mix the wall into the pixels where it ends, so that its edges do not crawl."""
-    height, width, _ = frame.shape
-    for x in range(np.uint32(width)):
-        row = work.rows[x]
-        if row < (height + 1) // 2:
-            share = np.uint64(np.int32(256 * (work.reach[x] + height % 2 / 2 - row)))
-            wall = _wall(work, np.uint32(x), atlas, np.int32(work.start[x] + work.limit[x] - 1))
-            upper, lower = frame[np.uint32((height - 1) // 2 - row)], frame[np.uint32(height // 2 + row)]
-            floor = np.uint64(lower[x, 0] | lower[x, 1] << 8 | lower[x, 2] << 16)
-            put_pair(upper, lower, int(x), mix(wall, floor << np.uint64(32) | _CEILING, share))
