@@ -39,6 +39,8 @@ def _from_format_2(config: dict[str, Any], arrays: Arrays) -> None:
         settings["encoder"] = "cnn" if any("features_extractor.layers" in name for name in arrays) else "mlp"
     if config["agent"] in ("ppo", "a2c"):
         settings["sde_sample_freq"] = -1
+    if config["agent"] == "view-planner":
+        settings["metric_views"] = 0
     # "surf" meant mahotas's wherever OpenCV lacked its own.
     if settings.get("features") == "surf" and "mahotas" in config["versions"]:
         settings["features"] = "mahotas-surf"

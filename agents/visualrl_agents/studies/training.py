@@ -32,7 +32,7 @@ CURVE_EPISODES, CURVE_TIME_LIMIT = 10, 200
 """Each point's episodes, and where they are cut if the task has a goal."""
 CURVE_GROWTH, CURVE_SECONDS = 1.5, 30.0
 """A point is taken whenever the env steps have grown by this factor, or after this much training."""
-_LOG_SECONDS = 1.0
+LOG_SECONDS = 1.0
 
 
 def train(
@@ -179,7 +179,7 @@ class _Keeper:
         now = time.monotonic()
         if now >= self._saved_at + CHECKPOINT_SECONDS:
             self.save()
-        elif now >= self._logged_at + _LOG_SECONDS:
+        elif now >= self._logged_at + LOG_SECONDS:
             self._log(saved=False)
 
     def save(self) -> None:

@@ -79,8 +79,8 @@ def test_the_users_files_are_never_replaced(visualrl, tmp_path, name):
 
 def test_settings_are_varied_and_scored_elsewhere(visualrl, tmp_path):
     visualrl(
-        "compare --env PhotoRoom-v0 --agents view-planner oracle --seeds 1 --steps 100 --eval-episodes 2 --out . "
-        "--jobs 1 --vary action_noise=0,0.2 --vary view-planner.rows=8,16 --eval-on",
+        "compare --env PhotoRoom-v0 --agents view-planner oracle --seeds 1 --steps 100 --eval-episodes 2 "
+        "--out . --jobs 1 --vary action_noise=0,0.2 --vary view-planner.rows=8,16 --eval-on",
         '{"photos": "heldout"}', "--env-kwargs", '{"max_episode_steps": 25}',
     )  # fmt: skip
     rows = results(tmp_path)
@@ -107,7 +107,7 @@ def test_a_job_that_fails_or_crashes_loses_no_other(tmp_path):
 
     batch = run_jobs(job, {"a": {"fate": 0}, "b": {"fate": "crash"}, "c": {"fate": 2}}, tmp_path, 2)
     assert batch.results == {"c": 0.5} and batch.failures.keys() == {"a", "b"}
-    assert "return 1 / fate" in batch.failures["a"] and (tmp_path / "c/note.txt").read_text() == "kept"
+    assert "in job\nZeroDivisionError" in batch.failures["a"] and (tmp_path / "c/note.txt").read_text() == "kept"
 
 
 def test_results_of_another_version_are_refused(tmp_path, monkeypatch):
@@ -139,7 +139,8 @@ def test_workers_end_with_their_comparison_and_it_resumes_inside_a_run(
     number, remote, visualrl, tmp_path, request
 ):
     (tmp_path / "impatient.py").write_text(f"HURRY = {str(tmp_path / 'hurry')!r}\n{IMPATIENT}")
-    line = "compare --env RetinaRobot-v0 --agents impatient:Impatient --seeds 1 --episodes 2000 --eval-episodes 1 --out study"
+    line = "compare --env RetinaRobot-v0 --agents impatient:Impatient --seeds 1 --episodes 2000 --out study"
+    line += " --eval-episodes 1"
     line += f" --scheduler {request.getfixturevalue('cluster').scheduler_address}" if remote else ""
     code = "import sys; from visualrl_agents.cli import main; sys.exit(main())"
     process = psutil.Popen([sys.executable, "-c", code, *line.split()], stderr=subprocess.DEVNULL)

@@ -178,7 +178,7 @@ def test_losses_entropy_and_scores_are_logged(visualrl, tmp_path):
 def test_metrics_reach_the_folder_between_checkpoints(tmp_path, monkeypatch):
     from visualrl_agents import train
 
-    monkeypatch.setattr("visualrl_agents.studies.training._LOG_SECONDS", 0)
+    monkeypatch.setattr("visualrl_agents.studies.training.LOG_SECONDS", 0)
     agent, lines = Ppo("RetinaRobot-v0", n_envs=2, batch_size=32), []
     count = lambda saved: lines.append(len((tmp_path / "metrics.csv").read_text().splitlines()))  # noqa: E731
     train(agent, tmp_path, steps=192, watch=count)
