@@ -44,7 +44,12 @@ SEEDS, KILLS, EPISODES, TIME_LIMIT = 4, 10, 60, 150
 def resuming() -> Table:
     """Seed 0 is killed ten times. It is scored by `evaluate`, and through SB3's `evaluate_policy` too."""
     jobs = {
-        f"{name}/{'killed' if kills else f'seed-{seed}'}": {"name": name, "seed": seed, "kills": kills, "case": case}
+        f"{name}/{'killed' if kills else f'seed-{seed}'}": {
+            "name": name,
+            "seed": seed,
+            "kills": kills,
+            "case": case,
+        }
         for name, case in LEARNERS.items()
         for seed, kills in [(0, KILLS), *((seed, 0) for seed in range(SEEDS))]
     }
@@ -55,8 +60,12 @@ def resuming() -> Table:
     for name in LEARNERS:
         whole, killed = [results[f"{name}/seed-{seed}"] for seed in range(SEEDS)], results[f"{name}/killed"]
         spl, success, through_sb3 = (mean([run[key] for run in whole]) for key in ("spl", "success", "sb3"))
-        rows.append([name, f"{spl:.2f}", f"{killed['spl']:.2f}", f"{success.value:.2f}", f"{through_sb3.value:.2f}"])
-    return Table(["agent", "SPL, never stopped", "SPL after 10 kills", "success", "success through SB3"], rows)
+        rows.append(
+            [name, f"{spl:.2f}", f"{killed['spl']:.2f}", f"{success.value:.2f}", f"{through_sb3.value:.2f}"]
+        )
+    return Table(
+        ["agent", "SPL, never stopped", "SPL after 10 kills", "success", "success through SB3"], rows
+    )
 
 
 def _train_and_score(folder: Path, name: str, seed: int, kills: int, case: list[Any]) -> dict[str, Any]:
@@ -121,13 +130,20 @@ def checkpoints() -> Table:
                 samples.append(time.perf_counter() - start)
             size = sum(path.stat().st_size for path in Path(folder).iterdir())
         seconds = statistics.median(samples)
-        rows.append([name, env_id, f"{size / 1e6:.1f}", f"{seconds:.3f}", f"{seconds / training.CHECKPOINT_SECONDS:.2%}"])
+        rows.append(
+            [
+                name,
+                env_id,
+                f"{size / 1e6:.1f}",
+                f"{seconds:.3f}",
+                f"{seconds / training.CHECKPOINT_SECONDS:.2%}",
+            ]
+        )
     return Table(["agent", "id", "MB", "seconds", "share of training time"], rows)
 
 
 _SCORING = """
-import time, torch
-torch.set_num_threads(1)
+import time
 from visualrl_agents import Ppo
 from visualrl_agents.experiments.evaluation import evaluate
 evaluate(Ppo("PhotoMaze-v0"), 1, time_limit=2)

@@ -9,7 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.batches import Observation, blank_batch, put
+from gym_visualrl.core.batches import Observation, blank_batch, take
 from gym_visualrl.core.interface import BatchInterface
 from gym_visualrl.core.simulation import MAX_SEED, Simulation, State, make_simulation, time_limit
 
@@ -54,8 +54,8 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
         self._all = np.ones(self.num_envs, bool)
         self._ended = ~self._all
         """The slots whose episode has ended and that wait for a reset. None of them is retired."""
-        self._active: np.ndarray | None = None
-        """The indices of the slots that are not retired, while any is."""
+        self._active: list[slice] | None = None
+        """The stretches of slots that are not retired, while any is."""
         self.closed = False
 
     @functools.cached_property
@@ -155,7 +155,11 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
     def _set_retired(self, retired: np.ndarray) -> None:
         self.simulation.retired[:] = retired
         self._ended &= ~retired
-        self._active = np.flatnonzero(~retired) if retired.any() else None
+        self._active = None
+        if retired.any():
+            edges = np.flatnonzero(np.diff(retired, prepend=True, append=True)).reshape(-1, 2)
+            self._active = [slice(*pair) for pair in edges.tolist()]
+            vars(self).pop("_buffer", None)  # A new one is blank.
 
     @functools.cached_property
     def _buffer(self) -> Observation:
@@ -165,9 +169,9 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
         simulation, active = self.simulation, self._active
         if active is None:
             return simulation.observe(simulation.everyone, None if self.copy else self._buffer)
-        batch = blank_batch(self.single_observation_space, self.num_envs)
-        if len(active):
-            put(batch, active, simulation.observe(active))
+        batch = blank_batch(self.single_observation_space, self.num_envs) if self.copy else self._buffer
+        for stretch in active:
+            simulation.observe(simulation.everyone[stretch], take(batch, stretch))
         return batch
 
     def _seeds(self, seed: Any, indices: list[int]) -> list[int | None]:

@@ -2,6 +2,8 @@ import cv2
 import gymnasium as gym
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from visualrl_agents import agent_class
 from visualrl_agents.baselines.senses import shrink
@@ -10,10 +12,23 @@ from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
 
 
 @pytest.mark.parametrize(("width", "height"), [(480, 320), (96, 64), (385, 300), (20, 16)])
-def test_shrinking_averages_over_areas(width, height):
+def test_shrinking_agrees_with_opencv(width, height):
     picture, _ = gym.make("PhotoRoom-v0", width=width, height=height, depth=True).reset(seed=0)
     plain = cv2.resize(picture, (32, 24), interpolation=cv2.INTER_AREA).transpose(2, 0, 1)
     assert np.abs(shrink(picture[None, None], (32, 24))[0] - plain.astype(int)).max() <= 1
+
+
+@settings(max_examples=50)
+@given(st.lists(st.integers(1, 12), min_size=4, max_size=4), st.integers(1, 3), st.integers(1, 4))
+def test_shrinking_averages_over_areas(sizes, planes, colours):
+    width, height, columns, rows = sizes
+    pictures = np.random.default_rng(sizes).integers(
+        256, size=(2, planes, height, width, colours), dtype=np.uint8
+    )
+    fine = pictures.repeat(rows, axis=2).repeat(columns, axis=3)
+    means = fine.reshape(2, planes, rows, height, columns, width, colours).mean(axis=(3, 5))
+    expected = means.transpose(0, 1, 4, 2, 3).reshape(2, -1, rows, columns)
+    assert np.abs(shrink(pictures, (columns, rows)) - expected).max() <= 0.501
 
 
 @pytest.mark.parametrize(

@@ -145,9 +145,9 @@ class Baseline(Agent[configs.BaselineConfig]):
         steps = np.zeros(len(episode_start), int) if state is None else np.where(episode_start, 0, state + 1)
         if deterministic and draws:  # The draw is then a function of the arguments alone.
             parts = [steps, *(part for _, part in spaces.leaves(self._senses.space, inputs))]
-            rng = np.random.default_rng([self.seed, *(xxhash.xxh3_64_intdigest(p.tobytes()) for p in parts)])
+            rng = np.random.default_rng([self.seed, *(xxhash.xxh3_64_intdigest(p.ravel("K")) for p in parts)])
         with torch.inference_mode():
-            tensors = spaces.each(inputs, torch.tensor)
+            tensors = spaces.each(inputs, _as_tensor)
             actions = (
                 self._draw(tensors, rng) if draws else policy._predict(tensors, deterministic=True).numpy()
             )
@@ -174,6 +174,10 @@ class Baseline(Agent[configs.BaselineConfig]):
         weights = {name: torch.from_numpy(arrays[name]) for name in self.model.policy.state_dict()}
         optimisers = from_arrays(arrays, "optimisers") if "optimisers" in arrays else {}
         self.model.set_parameters({"policy": weights, **optimisers}, exact_match=False)
+
+
+def _as_tensor(array: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(array if array.flags.writeable else array.copy())
 
 
 class _Recorder(BaseCallback):

@@ -47,10 +47,14 @@ class OnPolicyBaseline(Baseline):
         model.train()
 
     def _draw(self, inputs: Any, rng: np.random.Generator) -> np.ndarray:
-        spread = self.model.policy.get_distribution(inputs).distribution
+        policy = self.model.policy
         if isinstance(self.env.action_space, gym.spaces.Box):
+            spread = policy.get_distribution(inputs).distribution
             return rng.normal(spread.loc.numpy(), spread.scale.numpy())
-        return (spread.logits.numpy() + rng.gumbel(size=spread.logits.shape)).argmax(axis=1)
+        logits = policy.action_net(
+            policy.mlp_extractor.forward_actor(policy.extract_features(inputs))
+        ).numpy()
+        return (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
 
 
 class Ppo(OnPolicyBaseline):

@@ -11,7 +11,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from gym_visualrl.core.compiled import kernel
+from gym_visualrl.core.compiled import kernel_in_place
 from visualrl_agents.core import spaces
 from visualrl_agents.core.spaces import Batch
 
@@ -106,46 +106,72 @@ class SmallCnn(BaseFeaturesExtractor):
 
 
 def shrink(pictures: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """Means over areas: uint8 `(n, planes, height, width, colours)` as `(n, channels, rows, columns)`."""
+    """Means over areas: uint8 `(n, planes, height, width, colours)` as `(n, channels, rows, columns)`.
+
+    The result's channels are last in memory where there is one plane, which torch convolves fastest.
+    """
     count, planes, height, width, colours = pictures.shape
-    small = np.empty((count * planes, colours, size[1], size[0]), np.uint8)
+    small = np.empty((count * planes, size[1], size[0] * colours), np.uint8)
     lines = np.ascontiguousarray(pictures).reshape(count * planes, height, width * colours)
-    _shrink(lines, *_overlaps(height, size[1]), *_overlaps(width, size[0]), small)
-    return small.reshape(count, planes * colours, size[1], size[0])
+    places, across = _along_a_line(width, size[0], colours)
+    line, sums = np.zeros(2 * width * colours, np.float32), np.empty(across[:, 0].size, np.float32)
+    _shrink(lines, *_overlaps(height, size[1]), places, across, colours, line, sums, small)
+    planar = small.reshape(count, planes, size[1], size[0], colours).transpose(0, 1, 4, 2, 3)
+    return planar.reshape(count, planes * colours, size[1], size[0])
 
 
 @functools.cache
 def _overlaps(large: int, small: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each small pixel of an axis: its first large pixel, and the shares of that and the next few."""
+    """For each small pixel of an axis: its first large pixel, and `(taps, small)` shares from there on."""
     edges = np.arange(small + 1) * large / small
     taps = min(large, int((np.ceil(edges[1:]) - np.floor(edges[:-1])).max()))
     firsts = np.minimum(edges[:-1].astype(int), large - taps)
-    pixels = firsts[:, None] + np.arange(taps)
-    overlaps = np.minimum(pixels + 1, edges[1:, None]) - np.maximum(pixels, edges[:-1, None])
-    return firsts.astype(np.uint64), (overlaps.clip(0) * small / large).astype(np.float32)
+    pixels = firsts + np.arange(taps)[:, None]
+    shares = (np.minimum(pixels + 1, edges[1:]) - np.maximum(pixels, edges[:-1])).clip(0) * small / large
+    return firsts, shares.astype(np.float32)
 
 
-@kernel
+@functools.cache
+def _along_a_line(large: int, small: int, colours: int) -> tuple[np.ndarray, np.ndarray]:
+    """`_overlaps` for each value of a line, with the shares placed where the small pixel begins."""
+    firsts, shares = _overlaps(large, small)
+    # Where pixels are enlarged, several begin at one place, so each repeat has a stretch of its own.
+    repeats = np.arange(small) - np.searchsorted(firsts, firsts)
+    spread = np.zeros((repeats.max() + 1, len(shares), large, colours), np.float32)
+    spread[repeats, :, firsts] = shares.T[:, :, None]
+    places = (repeats * large + firsts)[:, None] * colours + np.arange(colours)
+    return places.ravel().astype(np.uint32), spread.reshape(*spread.shape[:2], -1)
+
+
+@kernel_in_place
 def _shrink(
     pictures: np.ndarray,
     tops: np.ndarray,
     down: np.ndarray,
-    lefts: np.ndarray,
+    places: np.ndarray,
     across: np.ndarray,
+    colours: int,
+    line: np.ndarray,
+    sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    _, colours, rows, columns = out.shape
-    line = np.empty(pictures.shape[2], np.float32)
+    # Summing at every place of a line takes a few vector instructions, so the wanted ones are picked last.
+    length = pictures.shape[2]
     for k in range(len(pictures)):
-        for row in range(rows):
-            line.fill(0)
-            for tap in range(down.shape[1]):
-                source, share = pictures[k, tops[row] + np.uint64(tap)], down[row, tap]
-                for place in range(len(line)):
+        for row in range(out.shape[1]):
+            for place in range(length):
+                line[place] = 0
+            for tap in range(len(down)):
+                source, share = pictures[k, tops[row] + tap], down[tap, row]
+                for place in range(length if share else 0):
                     line[place] += share * np.float32(source[place])
-            for colour in range(colours):
-                for column in range(columns):
-                    level, first = np.float32(0.5), lefts[column] * np.uint64(colours) + np.uint64(colour)
-                    for tap in range(across.shape[1]):
-                        level += across[column, tap] * line[first + np.uint64(tap * colours)]
-                    out[k, colour, row, column] = np.int32(level)
+            for repeat in range(len(across)):
+                own = sums[repeat * length :]
+                for place in range(length):
+                    own[place] = 0.5
+                for tap in range(across.shape[1]):
+                    shares, values = across[repeat, tap], line[tap * colours :]
+                    for place in range(length):
+                        own[place] += shares[place] * values[place]
+            for place in range(len(places)):
+                out[k, row, place] = np.int32(sums[places[place]])

@@ -25,7 +25,9 @@ NO_TIME_LIMIT = 10_000
 Start = dict[str, Any] | None
 """The options of one episode's `reset`."""
 
-_MAX_NATIVE, _MAX_BYTES, _MAX_SINGLE, _MAX_PYBULLET = 256, 2**26, 16, 4
+_MAX_NATIVE, _MAX_SINGLE, _MAX_PYBULLET = 256, 16, 4
+_CACHED_VALUES = 2**20
+"""A batch of observations this large is still in the processor's cache when the policy reads it."""
 
 
 class Arena(abc.ABC):
@@ -65,7 +67,7 @@ class _Native(Arena):
                     seed=seed, options={**options, "reset_mask": slots == index}
                 )
         self.envs.retire(slots >= len(starts))
-        return spaces.rows(observations, slice(len(starts)))
+        return spaces.rows(observations, slots[: len(starts)])
 
     def step(self, actions: Batch, playing: np.ndarray) -> tuple[Batch, np.ndarray, np.ndarray, Any]:
         everyone = np.zeros((self.size, *actions.shape[1:]), actions.dtype)
@@ -74,10 +76,8 @@ class _Native(Arena):
         ended = terminated | truncated
         if ended.any():
             self.envs.retire(ended)
-        if len(playing) < self.size:
-            observations = spaces.rows(observations, playing)
         success = infos["is_success"][playing] if "is_success" in infos else [None] * len(playing)
-        return observations, rewards[playing], ended[playing], success
+        return spaces.rows(observations, playing), rewards[playing], ended[playing], success
 
     def shortest_steps(self, index: int) -> int | None:
         return Oracle(self.envs, index).shortest_steps()
@@ -152,7 +152,7 @@ def arena_for(
         size = 1 if filmed else min(episodes, _most_side_by_side(env))
         batched = not (filmed or getattr(policy, "plays_single_envs", False))
         if isinstance(core, VisualEnv) and copied and batched and wrappers.is_plain(env):
-            native = core.make_vec(size, limit, autoreset_mode=AutoresetMode.DISABLED)
+            native = core.make_vec(size, limit, autoreset_mode=AutoresetMode.DISABLED, copy=False)
             arena = _Native(stack.enter_context(contextlib.closing(native)))
         else:
             if filmed and env.render_mode != "rgb_array":
@@ -173,4 +173,4 @@ def _most_side_by_side(env: gym.Env) -> int:
     if isinstance(env.unwrapped, VisualEnv) and env.unwrapped.settings.get("renderer") == "pybullet":
         return _MAX_PYBULLET
     values = sum(np.prod(space.shape or (), dtype=int) for space, _ in spaces.leaves(env.observation_space))
-    return int(np.clip(_MAX_BYTES // max(values, 1), 1, _MAX_NATIVE))
+    return int(np.clip(_CACHED_VALUES // max(values, 1), _MAX_PYBULLET, _MAX_NATIVE))
