@@ -24,75 +24,60 @@ ROOMS = {
     "default photos, 30% noise": {"action_noise": 0.3},
 }
 HARDER = ("PhotoRoomRandomStart-v0", "PhotoFourRooms-v0")
-PLAIN = {"metric_views": 0}
 
 
 def main() -> None:
-    unseen = {f"unseen: {name}": {"photos": photo_sets.gather(name)} for name in photo_sets.UNSEEN}
+    unseen = {f"{name} (unseen)": {"photos": photo_sets.gather(name)} for name in photo_sets.UNSEEN}
     publish("view-planner.md", "planner", _early_table(unseen | ROOMS))
     publish("view-planner.md", "planner-harder", _harder_table())
 
 
-def job(env: dict[str, Any], settings: dict[str, Any], **protocol: Any) -> dict[str, Any]:
+def job(env: dict[str, Any], **protocol: Any) -> dict[str, Any]:
     """Everything that decides a run's result but its seed. A folder's name does not say what it holds."""
     files = sorted(env["photos"].iterdir()) if isinstance(env.get("photos"), Path) else []
     checksums = [zlib.crc32(file.read_bytes()) for file in files]
     return {
         "env": env,
         "photos": checksums,
-        "settings": ViewPlannerConfig(**settings).model_dump(),
+        "settings": ViewPlannerConfig().model_dump(),
         **protocol,
     }
 
 
 def _early_table(rooms: dict[str, dict[str, Any]]) -> Table:
-    jobs = {
-        (room, metric): job({"id": "PhotoRoom-v0", **env}, settings, episodes=40)
-        for room, env in rooms.items()
-        for metric, settings in (("learned", {}), ("plain", PLAIN))
-    }
-    found = _by_seed(_early_steps, jobs, 20, "planner")
-    rows = []
-    for room in rooms:
-        learned, plain = found[room, "learned"], found[room, "plain"]
-        steps = [f"{mean(runs['steps']):.1f}" for runs in (learned, plain)]
-        rows.append([room, *steps, f"{mean(learned['env_steps']).value:,.0f}"])
-    steps = ["steps in episodes 21 to 40", "the same with `metric_views=0`"]
-    return Table(["PhotoRoom-v0", *steps, "env steps in episodes 1 to 20"], rows)
+    jobs = {room: job({"id": "PhotoRoom-v0", **env}, episodes=40) for room, env in rooms.items()}
+    rows = [
+        [room, f"{mean(runs['steps']):.2f}", f"{mean(runs['env_steps']).value:,.0f}"]
+        for room, runs in _by_seed(_early_steps, jobs, 20, "planner").items()
+    ]
+    return Table(["PhotoRoom-v0", "steps in episodes 21 to 40", "env steps in episodes 1 to 20"], rows)
 
 
 def _harder_table() -> Table:
     protocol = {"every": 1000, "budget": 20_000, "episodes": 40, "time_limit": 100, "success": 0.95}
-    jobs = {(env_id, "learned"): job({"id": env_id}, {}, **protocol) for env_id in HARDER}
+    jobs = {env_id: job({"id": env_id}, **protocol) for env_id in HARDER}
     rows = []
-    for (env_id, _), runs in _by_seed(_steps_to_success, jobs, 10, "planner-harder").items():
+    for env_id, runs in _by_seed(_steps_to_success, jobs, 10, "planner-harder").items():
         steps = np.array([np.inf if cost is None else cost for cost in runs["env_steps"]])
         rows.append([env_id, f"{np.isfinite(steps).sum()} of {len(steps)}", f"{np.median(steps):,.0f}"])
     return Table(["room", "seeds that get to 95% success", "median env steps until then"], rows)
 
 
 def _by_seed(
-    function: Callable[..., dict[str, Any]],
-    jobs: dict[tuple[str, str], dict[str, Any]],
-    seeds: int,
-    name: str,
-) -> dict[tuple[str, str], dict[str, list[Any]]]:
-    """For each room and metric, each measure's values on all seeds. They also go into a CSV."""
-    folders = {
-        (key, seed): f"{key[0].replace(':', '')}/{key[1]}-{seed}" for key in jobs for seed in range(seeds)
-    }
-    seeded = {folder: jobs[key] | {"seed": seed} for (key, seed), folder in folders.items()}
+    function: Callable[..., dict[str, Any]], jobs: dict[str, dict[str, Any]], seeds: int, name: str
+) -> dict[str, dict[str, list[Any]]]:
+    """For each room, each measure's values on all seeds. They also go into a CSV."""
+    folders = {(room, seed): f"{room}/seed-{seed}" for room in jobs for seed in range(seeds)}
+    seeded = {folder: jobs[room] | {"seed": seed} for (room, seed), folder in folders.items()}
     results, failures = run_jobs(function, seeded, RUNS / name)
     if failures:
         raise SystemExit(str(failures))
     measures = list(next(iter(results.values())))
-    rows = [[*key, seed, *results[folder].values()] for (key, seed), folder in folders.items()]
-    write_file(RESULTS / f"{name}.csv", csv_bytes(["room", "metric", "seed", *measures], rows))
+    rows = [[*key, *results[folder].values()] for key, folder in folders.items()]
+    write_file(RESULTS / f"{name}.csv", csv_bytes(["room", "seed", *measures], rows))
     return {
-        key: {
-            measure: [results[folders[key, seed]][measure] for seed in range(seeds)] for measure in measures
-        }
-        for key in jobs
+        room: {each: [results[folders[room, seed]][each] for seed in range(seeds)] for each in measures}
+        for room in jobs
     }
 
 

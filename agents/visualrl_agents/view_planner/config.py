@@ -23,7 +23,7 @@ class ViewPlannerConfig(Config):
     """Remembered transitions that predict each action's outcome."""
     sharpness: float = Field(3.2, gt=0, le=8)
     """A neighbour's weight is (strangeness / (tolerance + distance)) to this power."""
-    strangeness: float = Field(0.3, gt=0, le=2)
+    strangeness: float = Field(0.5, gt=0, le=2)
     """Roughly the distance at which a neighbour counts as much as the unknown."""
     tolerance: float = Field(0.008, ge=0.001)
     """Roughly the distance below which views count alike."""
@@ -32,13 +32,13 @@ class ViewPlannerConfig(Config):
     penalty_weight: NonNegativeFloat = 5.0
     """Negative rewards count this many times, which keeps routes clear of walls."""
 
-    exploring_successes: PositiveFloat = 19
+    exploring_successes: PositiveFloat = 20
     """Exploration fades to nothing over this many successful episodes."""
-    excursion_chance: float = Field(0.08, ge=0, le=1)
+    excursion_chance: float = Field(0.02, ge=0, le=1)
     """At first, of leaving the plan at any step to wander."""
     excursion_length: PositiveFloat = 12
     """At first, the mean steps of such an excursion."""
-    curiosity: NonNegativeFloat = 9.0
+    curiosity: NonNegativeFloat = 30.0
     """At first, the bonus for actions whose outcome is unsure."""
     forward_share: float = Field(0.72, gt=0, lt=1)
     """How often wandering picks action 0, other things being equal."""
