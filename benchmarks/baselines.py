@@ -1,102 +1,100 @@
-"""`make baselines`: the tables of docs/baselines.md. It resumes. Name tables to run only those."""
+"""`make baselines`: the tables of docs/baselines.md. It resumes. Name ids to train on only those."""
 
 import sys
 from typing import Any, NamedTuple
 
-from benchmarks import planner
 from benchmarks.publish import RESULTS, RUNS, publish
-from visualrl_agents import load
+from visualrl_agents import compare
 from visualrl_agents.core.files import csv_bytes, write_file
-from visualrl_agents.experiments.evaluation import evaluate_lattice
-from visualrl_agents.studies.comparison import compare
+from visualrl_agents.studies.statistics import interquartile_mean
 from visualrl_agents.studies.tables import Table
 
-BOUNDS = ["random", "oracle"]
-ON_RETINAS = ["sac", "ppo", "a2c", "temporal-smoothing", "td-actor-critic", *BOUNDS]
-
-PATIENT_PPO = {
-    "n_envs": 64,
-    "n_steps": 64,
-    "batch_size": 512,
-    "n_epochs": 3,
-    "learning_rate": 1e-3,
-    "gamma": 0.99,
-    "gae_lambda": 0.95,
-    "normalize_advantage": False,
-    "ent_coef": 0.01,
-    "ent_half_life": 1_000_000,
-}
-"""For goals that are far off and seldom found."""
+SEEDS = 3
+BOTH = ["fast-ppo", "ppo"]
+SMOOTHING, PLANNER = "temporal-smoothing", "view-planner"
 
 
 class Entry(NamedTuple):
-    env: str
-    agents: list[str] | dict[str, dict[str, Any]]
-    seeds: int
-    options: dict[str, Any] = {}  # noqa: RUF012
+    """The learners of one id, each with its defaults."""
 
-    @property
-    def folder(self) -> str:
-        return f"{self.env}-{self.options['steps']}" if "steps" in self.options else self.env
+    agents: list[str]
+    with_and_without_memory: bool = False
+    eval_episodes: int = 100
 
 
 TABLES = {
-    "papers": [
-        Entry("RetinaRobot-v0", ON_RETINAS, 5),
-        Entry("RetinaRobotAsymmetric-v0", ON_RETINAS, 5),
-        Entry("PhotoRoom-v0", ["ppo", "dqn", "a2c", "view-planner", *BOUNDS], 5),
-        Entry("PhotoRoomHD-v0", ["bovw-path", "bovw-path-2014", "view-planner"], 5, {"eval_episodes": 20}),
-    ],
-    "harder": [
-        *(
-            Entry(f"RetinaRobot{kind}-v0", ["ppo", "temporal-smoothing", *BOUNDS], 3)
-            for kind in ("Noisy", "Moving", "Obstacle")
-        ),
-        *(
-            Entry(f"Photo{kind}-v0", ["ppo", "view-planner", *BOUNDS], 3)
-            for kind in ("RoomRandomStart", "RoomNoisy", "FourRooms")
-        ),
-        Entry("PhotoImageGoal-v0", ["ppo", *BOUNDS], 3),
-        Entry("PhotoMaze-v0", ["ppo", *BOUNDS], 3),
-    ],
-    "longer": [
-        *(
-            Entry(env, {"ppo": PATIENT_PPO}, 3, {"steps": steps})
-            for env in ("PhotoFourRooms-v0", "PhotoMaze-v0")
-            for steps in (102_400, 1_024_000)
-        ),
-        Entry("PhotoImageGoal-v0", ["ppo"], 3, {"steps": 409_600}),
-    ],
+    "retina": {
+        "RetinaRobot-v0": Entry([*BOTH, "a2c", "sac", SMOOTHING, "td-actor-critic"]),
+        "RetinaRobotAsymmetric-v0": Entry([*BOTH, SMOOTHING]),
+        "RetinaRobotNoisy-v0": Entry([*BOTH, SMOOTHING]),
+        "RetinaRobotMoving-v0": Entry([*BOTH, SMOOTHING]),
+        "RetinaRobotObstacle-v0": Entry([*BOTH, SMOOTHING]),
+    },
+    "rooms": {
+        "PhotoRoom-v0": Entry([*BOTH, "a2c", "dqn", PLANNER]),
+        "PhotoRoomHD-v0": Entry(["bovw-path", PLANNER], eval_episodes=10),
+        "PhotoRoomRandomStart-v0": Entry([*BOTH, PLANNER]),
+        "PhotoRoomNoisy-v0": Entry([*BOTH, PLANNER]),
+        "PhotoFourRooms-v0": Entry([*BOTH, PLANNER]),
+        "PhotoImageGoal-v0": Entry(BOTH),
+    },
+    "worlds": {
+        "PhotoMaze-v0": Entry(BOTH, True),
+        "PhotoTMaze-v0": Entry(BOTH, True),
+        "PhotoKeyDoor-v0": Entry(BOTH),
+        "PhotoForage-v0": Entry(BOTH, eval_episodes=30),
+        "PhotoWaterMaze-v0": Entry(BOTH, eval_episodes=30),
+        "PhotoMemoryMaze9-v0": Entry(BOTH, eval_episodes=20),
+        "PhotoMemoryMaze15-v0": Entry([], eval_episodes=10),
+    },
 }
+ENTRIES = {env_id: entry for table in TABLES.values() for env_id, entry in table.items()}
+FOLDER = RUNS / "baselines"
+COLUMNS = ("env", "agent", "seed", "scored_on", "help", "success", "steps", "spl", "return", "share_of_oracle", "env_steps")
 
 
-def fill(name: str) -> None:
-    rows, by_seed = [], []
-    for entry in TABLES[name]:
-        env, agents, seeds, options = entry
-        comparison = compare(env, agents, RUNS / "baselines" / name / entry.folder, seeds, **options)
-        if comparison.failures:
-            sys.exit(str(comparison.failures))
-        table = comparison.table()
-        rows += [[env if k == 0 else "", row[0], *row[2:]] for k, row in enumerate(table.rows)]
-        by_seed += [{"env": env, **row} for row in comparison.rows()]
-    write_file(RESULTS / f"baselines-{name}.csv", csv_bytes(by_seed[0], [row.values() for row in by_seed]))
-    publish("baselines.md", name, Table(["id", "agent", *table.columns[2:]], rows))
+def measure(env_id: str, jobs: int | None = None) -> list[dict[str, Any]]:
+    """A row for each run on this id and each split."""
+    entry, out = ENTRIES[env_id], FOLDER / env_id
+    options: dict[str, Any] = {"eval_episodes": entry.eval_episodes, "jobs": jobs}
+    vary = {"fast-ppo.memory": [True, False]} if entry.with_and_without_memory else {}
+    studies = [compare(env_id, entry.agents, out, SEEDS, vary=vary, **options)] if entry.agents else []
+    studies.append(compare(env_id, ["random", "oracle"], out, 1, **options))
+    if failures := [traceback for study in studies for traceback in study.failures.values()]:
+        sys.exit("\n".join(failures))
+    rows = [row | {"env": env_id} for row in studies[-1].rows()]
+    for row in rows:
+        row["agent"] += ", no memory" if row.get("fast-ppo.memory") is False else ""
+    order = [*entry.agents, "random", "oracle"]
+    return sorted(rows, key=lambda row: (order.index(row["agent"].partition(",")[0]), row["agent"]))
 
 
-def lattice() -> None:
-    """Score the retina runs of the table "papers" on the lattice."""
-    rows = []
-    for env, agents, seeds, _ in TABLES["papers"][:2]:
-        for name in (name for name in agents if name not in BOUNDS):
-            folder = RUNS / "baselines/papers" / env / "runs" / name
-            scores = [evaluate_lattice(load(folder / f"seed-{seed}")) for seed in range(seeds)]
-            caught = sum(score.success >= 0.99 for score in scores)
-            rows.append([env, name, f"{caught} of {seeds}", ", ".join(f"{s.steps:.1f}" for s in scores)])
-    publish("baselines.md", "lattice", Table(["id", "agent", "catch 99%", "mean steps, by seed"], rows))
+def score_of(row: dict[str, Any]) -> float:
+    """SPL where there is a goal, and else the share of the oracle's return."""
+    return row["share_of_oracle"] if row["spl"] is None else row["spl"]
+
+
+def table_of(rows: list[dict[str, Any]]) -> Table:
+    """One line for each agent on each id, scored on the test split where there is one."""
+    tested = {row["env"] for row in rows if row["scored_on"] == "test"}
+    groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for row in rows:
+        if row["scored_on"] == ("test" if row["env"] in tested else "train"):
+            groups.setdefault((row["env"], row["agent"]), []).append(row)
+    lines, last = [], ""
+    for (env_id, agent), own in groups.items():
+        score, cost = (interquartile_mean([of(row) for row in own]) for of in (score_of, lambda r: r["env_steps"]))
+        lines.append([env_id * (env_id != last), agent, own[0]["help"], f"{score:.2f}", f"{cost.value:,.0f}"])
+        last = env_id
+    return Table(["id", "agent", "help", "score on the test split" if tested else "score", "env steps"], lines)
 
 
 if __name__ == "__main__":
-    others = {"lattice": lattice, "planner": planner.main}
-    for wanted in sys.argv[1:] or [*TABLES, *others]:
-        others[wanted]() if wanted in others else fill(wanted)
+    for wanted in sys.argv[1:]:
+        measure(wanted)
+    if not sys.argv[1:]:
+        found = {name: [row for env_id in table for row in measure(env_id)] for name, table in TABLES.items()}
+        cells = [[row[column] for column in COLUMNS] for rows in found.values() for row in rows]
+        write_file(RESULTS / "baselines.csv", csv_bytes(COLUMNS, cells))
+        for name, rows in found.items():
+            publish("baselines.md", name, table_of(rows))
