@@ -1,13 +1,82 @@
-"""`make gallery`: a GIF of the oracle on every id."""
+"""`make gallery`: on every id, a GIF of the best agent that `make baselines` has trained."""
+
+from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
-from benchmarks.publish import PICTURES
+from benchmarks.baselines import ENTRIES, FOLDER, score_of
+from benchmarks.publish import DOCS, PICTURES
 from gym_visualrl import ENV_IDS
-from visualrl_agents import OracleAgent
-from visualrl_agents.experiments.recording import record
+from visualrl_agents import Agent, OracleAgent, load, record
+from visualrl_agents.core.files import write_file
+from visualrl_agents.experiments.arenas import arena_for
+from visualrl_agents.experiments.evaluation import play
+from visualrl_agents.experiments.splits import scoring_envs
+from visualrl_agents.studies.jobs import stored_results
+
+WORTH_WATCHING = 0.35
+"""The least score of a learner that is shown in place of the oracle."""
+CANDIDATES, MAX_FRAMES = 8, 130
+CAPTIONS = {
+    "RetinaRobot-v0": "The paper's task: drive the axle over the target.",
+    "RetinaRobotAsymmetric-v0": "The right wheel is three times as fast.",
+    "RetinaRobotNoisy-v0": "Noisy cells and slipping wheels.",
+    "RetinaRobotMoving-v0": "The target drifts away.",
+    "RetinaRobotObstacle-v0": "The dark disc must not be touched.",
+    "PhotoRoom-v0": "The paper's room, at 96 × 64.",
+    "PhotoRoomHD-v0": "The same at the paper's 480 × 320.",
+    "PhotoRoomBullet-v0": "The same, drawn by PyBullet.",
+    "PhotoRoomRandomStart-v0": "From anywhere.",
+    "PhotoRoomNoisy-v0": "Gaussian noise, bias and drift.",
+    "PhotoFourRooms-v0": "Through two doors.",
+    "PhotoImageGoal-v0": "To where the inset was taken.",
+    "PhotoMaze-v0": "A new maze every episode.",
+    "PhotoTMaze-v0": "A sign at the start says which arm pays.",
+    "PhotoKeyDoor-v0": "The key, its door, then the goal.",
+    "PhotoForage-v0": "Good items, bad items and hazards.",
+    "PhotoWaterMaze-v0": "Find an invisible platform, again and again.",
+    "PhotoMemoryMaze9-v0": "Go to the pillar of the border's colour.",
+    "PhotoMemoryMaze15-v0": "The same in a larger maze.",
+}
+INTRODUCTION = f"""\
+# Gallery
+
+Each film shows the best learner of [the baseline table](baselines.md) on seed 0, on the test split where there is one, or
+the oracle where no learner scores {WORTH_WATCHING}. Of {CANDIDATES} evaluation episodes it is the successful one with the
+longest way to go, or the one with the highest return, so it flatters the agent. Episodes of over {MAX_FRAMES} steps are
+sped up. [The retina robot](retina.md) and [the photo room](room.md) give the rules; `make gallery` makes this page.
+"""
+
+
+def best_agent(env_id: str) -> Agent:
+    trained_on = env_id if env_id in ENTRIES else "PhotoRoom-v0"
+    runs = FOLDER / trained_on / "runs"
+    results = stored_results(runs).items()
+    scores = {name: score_of(run["scores"][0]) for name, run in results if run["env_steps"] and not run["seed"]}
+    if max(scores.values(), default=0) < WORTH_WATCHING:
+        return OracleAgent(env_id)
+    return load(runs / max(scores, key=scores.__getitem__), gym.make(env_id))
+
+
+def best_episode(agent: Agent, env: gym.Env) -> int:
+    def interest(number: int) -> Any:
+        with arena_for(agent, env, 1, None) as arena:
+            (outcome,) = play(agent, arena, number, [None], known={})
+        return outcome.total_reward if outcome.success is None else outcome.success * (outcome.shortest or 1)
+
+    return int(np.argmax([interest(number) for number in range(CANDIDATES)]))
+
 
 if __name__ == "__main__":
+    sections = [INTRODUCTION]
     for env_id in ENV_IDS:
-        varies = "Retina" in env_id or gym.spec(env_id).kwargs.get("random_start")
-        record(OracleAgent(env_id), PICTURES / f"{env_id}.gif", episodes=3 if varies else 1)
+        agent = best_agent(env_id)
+        *_, env = scoring_envs(agent.env).values()
+        film = PICTURES / f"{env_id}.gif"
+        record(agent, film, 1, best_episode(agent, env), env=env, max_frames=MAX_FRAMES, overwrite=True)
+        who = f"`{agent.name}` after {agent.history.env_steps:,} env steps" if agent.learns else "The oracle"
+        who += "" if env_id in ENTRIES else " in the ray caster's room"
+        sections.append(f"## {env_id}\n\n{CAPTIONS[env_id]} {who}.\n\n![{env_id}](pictures/{film.name})\n")
+        print(env_id, who, flush=True)
+    write_file(DOCS / "gallery.md", "\n".join(sections))

@@ -1,0 +1,15 @@
+"""The manual as a site, for Sphinx. `make docs` builds it, with every warning and broken link an error."""
+
+import gym_visualrl
+
+project, release = "gym-visualrl", gym_visualrl.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_copybutton"]
+html_theme, html_title = "furo", f"{project} {release}"
+html_show_copyright = False
+default_role = "code"
+myst_heading_anchors = 3
+autodoc_member_order = "bysource"
+autodoc_typehints = "description"
+autodoc_typehints_description_target = "documented_params"
+autodoc_inherit_docstrings = False
+add_module_names = False
