@@ -4,24 +4,32 @@ TORCH = torch==2.13.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 DEV = .venv/dev/bin
 
-.PHONY: demo test test-slow surf benchmark baselines reproduce gallery compat
+.PHONY: demo test test-slow docs surf benchmark baselines reproduce gallery compat
 .DEFAULT_GOAL := demo
 .SECONDARY:
 
+VISUALRL = .venv/demo/bin/visualrl
 demo: .venv/demo/ready
-	.venv/demo/bin/visualrl compare --env RetinaRobot-v0 --agents temporal-smoothing ppo random oracle \
+	$(VISUALRL) compare --env RetinaRobot-v0 --agents temporal-smoothing ppo random oracle \
 		--seeds 1 --out runs/demo/retina
-	.venv/demo/bin/visualrl compare --env PhotoRoomHD-v0 --agents ppo bovw-path view-planner oracle \
-		--seeds 1 --eval-episodes 30 --out runs/demo/room
+	$(VISUALRL) compare --env PhotoRoomHD-v0 --agents bovw-path view-planner oracle \
+		--seeds 1 --eval-episodes 5 --env-kwargs '{"max_episode_steps": 1500}' --out runs/demo/room
+	$(VISUALRL) train fast-ppo --env PhotoMaze-v0 --minutes 2 --out runs/demo/maze --resume
+	$(VISUALRL) evaluate runs/demo/maze
+	$(VISUALRL) record runs/demo/maze --env-kwargs '{"split": "test"}' --out runs/demo/maze.mp4 --overwrite
 
 test: .venv/dev/ready
 	$(DEV)/ruff check
 	$(DEV)/ruff format --check
 	$(DEV)/mypy
-	$(DEV)/pytest -n auto
+	$(DEV)/pytest -n auto -rsfE
 
 test-slow: .venv/dev/ready
 	$(DEV)/pytest -n auto -m slow
+
+docs: .venv/docs/ready
+	.venv/docs/bin/sphinx-build -q --fail-on-warning --fresh-env docs build/site
+	.venv/docs/bin/jupytext -q --to ipynb docs/tutorial.md -o build/site/tutorial.ipynb
 
 # The next four rewrite their tables and pictures in docs/.
 benchmark: .venv/peers/ready
@@ -29,6 +37,8 @@ benchmark: .venv/peers/ready
 
 baselines: .venv/dev/ready
 	$(DEV)/python -m benchmarks.baselines
+	$(DEV)/python -m benchmarks.planner
+	$(DEV)/python -m benchmarks.studies
 
 reproduce: surf
 	.venv/surf/bin/python -m benchmarks.reproductions
@@ -52,6 +62,7 @@ surf: .venv/surf/ready .venv/surf-wheel/built
 # What each environment installs beside a CPU build of torch.
 demo_needs = -c constraints.txt -e ".[agents]"
 surf_needs = -c constraints.txt -e ".[agents]"
+docs_needs = -c constraints.txt -e ".[agents,docs]"
 dev_needs = -c constraints.txt -e ".[dev]"
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
 peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5

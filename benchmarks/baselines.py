@@ -50,7 +50,19 @@ TABLES = {
 }
 ENTRIES = {env_id: entry for table in TABLES.values() for env_id, entry in table.items()}
 FOLDER = RUNS / "baselines"
-COLUMNS = ("env", "agent", "seed", "scored_on", "help", "success", "steps", "spl", "return", "share_of_oracle", "env_steps")
+COLUMNS = (
+    "env",
+    "agent",
+    "seed",
+    "scored_on",
+    "help",
+    "success",
+    "steps",
+    "spl",
+    "return",
+    "share_of_oracle",
+    "env_steps",
+)
 
 
 def measure(env_id: str, jobs: int | None = None) -> list[dict[str, Any]]:
@@ -83,10 +95,14 @@ def table_of(rows: list[dict[str, Any]]) -> Table:
             groups.setdefault((row["env"], row["agent"]), []).append(row)
     lines, last = [], ""
     for (env_id, agent), own in groups.items():
-        score, cost = (interquartile_mean([of(row) for row in own]) for of in (score_of, lambda r: r["env_steps"]))
+        score, cost = (
+            interquartile_mean([of(row) for row in own]) for of in (score_of, lambda r: r["env_steps"])
+        )
         lines.append([env_id * (env_id != last), agent, own[0]["help"], f"{score:.2f}", f"{cost.value:,.0f}"])
         last = env_id
-    return Table(["id", "agent", "help", "score on the test split" if tested else "score", "env steps"], lines)
+    return Table(
+        ["id", "agent", "help", "score on the test split" if tested else "score", "env steps"], lines
+    )
 
 
 if __name__ == "__main__":

@@ -53,7 +53,9 @@ def best_agent(env_id: str) -> Agent:
     trained_on = env_id if env_id in ENTRIES else "PhotoRoom-v0"
     runs = FOLDER / trained_on / "runs"
     results = stored_results(runs).items()
-    scores = {name: score_of(run["scores"][0]) for name, run in results if run["env_steps"] and not run["seed"]}
+    scores = {
+        name: score_of(run["scores"][0]) for name, run in results if run["env_steps"] and not run["seed"]
+    }
     if max(scores.values(), default=0) < WORTH_WATCHING:
         return OracleAgent(env_id)
     return load(runs / max(scores, key=scores.__getitem__), gym.make(env_id))

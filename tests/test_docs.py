@@ -33,7 +33,9 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
+)
 def test_the_code_on_a_page_runs_in_order(page):
     if "pybullet_data" in page.read_text("utf-8"):
         pytest.importorskip("pybullet")
@@ -44,7 +46,9 @@ def test_the_code_on_a_page_runs_in_order(page):
 @pytest.mark.slow
 def test_the_tutorial_trains_an_agent_that_solves_unseen_mazes():
     names = run(ROOT / "docs/tutorial.md", {})
-    assert names["evaluate"](names["agent"], env=names["unseen"]).success > 0.8 and not names["study"].failures
+    assert (
+        names["evaluate"](names["agent"], env=names["unseen"]).success > 0.8 and not names["study"].failures
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -9,7 +9,9 @@ from tests.helpers import ROOT
 
 FOLDERS = (ROOT / "gym_visualrl", ROOT / "agents/visualrl_agents")
 MODULES = {
-    ".".join(path.relative_to(folder.parent).with_suffix("").parts).removesuffix(".__init__"): ast.parse(path.read_bytes())
+    ".".join(path.relative_to(folder.parent).with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_bytes()
+    )
     for folder in FOLDERS
     for path in folder.rglob("*.py")
 }
@@ -20,7 +22,8 @@ def imports(nodes):
     for node in nodes:
         if isinstance(node, ast.ImportFrom):
             yield from (
-                f"{node.module}.{a.name}" if f"{node.module}.{a.name}" in MODULES else node.module for a in node.names
+                f"{node.module}.{a.name}" if f"{node.module}.{a.name}" in MODULES else node.module
+                for a in node.names
             )
         elif isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -34,7 +37,9 @@ def layer(module):
 
 
 def test_imports_run_one_way():
-    edges = [(name, used) for name, tree in MODULES.items() for used in imports(ast.walk(tree)) if used in MODULES]
+    edges = [
+        (name, used) for name, tree in MODULES.items() for used in imports(ast.walk(tree)) if used in MODULES
+    ]
     assert len(edges) > 300 and [edge for edge in edges if layer(edge[1]) > layer(edge[0])] == []
 
 
@@ -47,7 +52,8 @@ def test_agents_reach_environments_through_public_names():
     reaching = [
         name
         for name, tree in MODULES.items()
-        if layer(name) >= 0 and any(isinstance(n, ast.Attribute) and n.attr == "simulation" for n in ast.walk(tree))
+        if layer(name) >= 0
+        and any(isinstance(n, ast.Attribute) and n.attr == "simulation" for n in ast.walk(tree))
     ]
     assert reaching == []
 
@@ -60,5 +66,7 @@ def test_what_a_module_offers_has_a_docstring(folder):
         definitions = [n for n in tree.body if isinstance(n, ast.FunctionDef | ast.ClassDef)]
         public = [n for n in definitions if (n.name in offered[0] if offered else not n.name.startswith("_"))]
         if name.startswith(folder.name):
-            lacking += [f"{name}.{getattr(n, 'name', '')}" for n in [tree, *public] if not ast.get_docstring(n)]
+            lacking += [
+                f"{name}.{getattr(n, 'name', '')}" for n in [tree, *public] if not ast.get_docstring(n)
+            ]
     assert lacking == []

@@ -95,6 +95,27 @@ def test_the_baselines_take_other_peoples_spaces(env_id):
     assert evaluate(A2c(env_id, n_envs=2).learn(32), 3).episodes == 3
 
 
+@pytest.mark.parametrize(
+    ("kind", "env_id", "settings"),
+    [
+        (Ppo, "RetinaRobot-v0", {}),
+        (Ppo, "Pendulum-v1", {"use_sde": False}),
+        (Sac, "Pendulum-v1", {}),
+        (A2c, "CartPole-v1", {}),
+    ],
+)
+def test_a_baseline_acts_as_its_sb3_model_does(kind, env_id, settings):
+    agent = kind(env_id, **settings)
+    seen = np.stack([agent.env.reset(seed=0)[0]] * 4000)
+    np.testing.assert_allclose(
+        agent.predict(seen)[0], agent.model.predict(seen, deterministic=True)[0], atol=1e-6
+    )
+    if getattr(agent.config, "use_sde", False):
+        agent.model.policy.reset_noise(len(seen))
+    ours, theirs = (policy.predict(seen, deterministic=False)[0] for policy in (agent, agent.model))
+    np.testing.assert_allclose([ours.mean(), ours.std()], [theirs.mean(), theirs.std()], rtol=0.05, atol=0.08)
+
+
 @pytest.mark.parametrize("kind", [Ppo, A2c, Sac])
 def test_exploring_actions_differ_from_call_to_call_and_row_to_row(kind):
     agent = kind("RetinaRobot-v0")

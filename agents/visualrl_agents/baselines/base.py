@@ -36,6 +36,7 @@ _NOT_FOR_SB3 = {
 class Baseline(Agent[configs.BaselineConfig]):
     """`model` is the SB3 algorithm itself."""
 
+    plays_on_threads = True
     algorithm: ClassVar[Any]
     action_spaces: ClassVar[tuple[type[gym.Space], ...]] = (gym.spaces.Box, gym.spaces.Discrete)
     presets: ClassVar[dict[str, dict[str, Any]]]
@@ -140,22 +141,22 @@ class Baseline(Agent[configs.BaselineConfig]):
 
     def _act(self, observations: Batch, state: Any, episode_start: np.ndarray, deterministic: bool) -> Any:
         """The state is each episode's count of steps, where that is needed to draw actions repeatably."""
-        inputs, policy, rng = self._senses(observations), self.model.policy, self._predict_rng
+        inputs, rng = self._senses(observations), self._predict_rng
         draws = not deterministic or (self.config.sample_actions and state is not None)
         steps = np.zeros(len(episode_start), int) if state is None else np.where(episode_start, 0, state + 1)
         if deterministic and draws:  # The draw is then a function of the arguments alone.
             parts = [steps, *(part for _, part in spaces.leaves(self._senses.space, inputs))]
             rng = np.random.default_rng([self.seed, *(xxhash.xxh3_64_intdigest(p.ravel("K")) for p in parts)])
         with torch.inference_mode():
-            tensors = spaces.each(inputs, _as_tensor)
-            actions = (
-                self._draw(tensors, rng) if draws else policy._predict(tensors, deterministic=True).numpy()
-            )
+            actions = self._choose(spaces.each(inputs, _as_tensor), rng if draws else None)
         return self._within_bounds(actions), steps if self.config.sample_actions else None
 
     @abc.abstractmethod
-    def _draw(self, inputs: Any, rng: np.random.Generator) -> np.ndarray:
-        """Actions as in training, on the network's own scale."""
+    def _choose(self, inputs: Any, rng: np.random.Generator | None) -> np.ndarray:
+        """The best actions, or with `rng` those drawn as in training, on the network's own scale.
+
+        SB3's own `predict` keeps its distribution in the policy, so threads could not share it.
+        """
 
     def _within_bounds(self, actions: np.ndarray) -> np.ndarray:
         space, policy = self.env.action_space, self.model.policy

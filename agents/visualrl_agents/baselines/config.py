@@ -10,6 +10,8 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class BaselineConfig(Config):
+    """What every baseline takes."""
+
     n_envs: int = Field(16, ge=1, le=4096)
     """Environments stepped side by side."""
     encoder: Literal["cnn", "mlp"] = "mlp"
@@ -25,6 +27,8 @@ class BaselineConfig(Config):
 
 
 class OnPolicyConfig(BaselineConfig):
+    """A2C's settings, which PPO has too."""
+
     n_steps: PositiveInt = 64
     gae_lambda: Share = 0.9
     ent_coef: NonNegativeFloat = 0.0
@@ -44,12 +48,16 @@ class OnPolicyConfig(BaselineConfig):
 
 
 class PpoConfig(OnPolicyConfig):
+    """PPO's settings."""
+
     batch_size: int = Field(256, ge=2)
     n_epochs: PositiveInt = 10
     clip_range: PositiveFloat = 0.2
 
 
 class OffPolicyConfig(BaselineConfig):
+    """What SAC and DQN both take."""
+
     buffer_size: PositiveInt = 50_000
     learning_starts: NonNegativeInt = 2000
     batch_size: PositiveInt = 128
@@ -59,6 +67,8 @@ class OffPolicyConfig(BaselineConfig):
 
 
 class SacConfig(OffPolicyConfig):
+    """SAC's settings."""
+
     learning_starts: NonNegativeInt = 8000
     tau: Share = 0.02
     ent_coef: PositiveFloat = 0.002
@@ -67,6 +77,8 @@ class SacConfig(OffPolicyConfig):
 
 
 class DqnConfig(OffPolicyConfig):
+    """DQN's settings."""
+
     target_update_interval: PositiveInt = 500
     exploration_steps: PositiveInt = 40_000
     """Env steps over which ε falls from 1 to its final value."""

@@ -114,9 +114,9 @@ class Sac(OffPolicyBaseline):
             ones = np.ones(self.env.action_space.shape or ())
             self.model.action_noise = OrnsteinUhlenbeckActionNoise(0 * ones, sigma * ones, theta=0.03, dt=1)
 
-    def _draw(self, inputs: Any, rng: np.random.Generator) -> np.ndarray:
+    def _choose(self, inputs: Any, rng: np.random.Generator | None) -> np.ndarray:
         means, log_deviations, _ = self.model.actor.get_action_dist_params(inputs)
-        return np.tanh(rng.normal(means.numpy(), log_deviations.exp().numpy()))
+        return np.tanh(rng.normal(means.numpy(), log_deviations.exp().numpy()) if rng else means.numpy())
 
 
 class Dqn(OffPolicyBaseline):
@@ -140,8 +140,10 @@ class Dqn(OffPolicyBaseline):
             self.config.exploration_final_eps, 1 - self.history.env_steps / self.config.exploration_steps
         )
 
-    def _draw(self, inputs: Any, rng: np.random.Generator) -> np.ndarray:
+    def _choose(self, inputs: Any, rng: np.random.Generator | None) -> np.ndarray:
         values = self.model.q_net(inputs).numpy()
+        if rng is None:
+            return values.argmax(axis=1)
         anything = rng.integers(values.shape[1], size=len(values))
         return np.where(
             rng.random(len(values)) < self.config.exploration_final_eps, anything, values.argmax(axis=1)

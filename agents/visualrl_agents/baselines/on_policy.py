@@ -46,15 +46,18 @@ class OnPolicyBaseline(Baseline):
         model.ent_coef = config.ent_coef * 0.5 ** (steps / (config.ent_half_life or budget / 5))
         model.train()
 
-    def _draw(self, inputs: Any, rng: np.random.Generator) -> np.ndarray:
+    def _choose(self, inputs: Any, rng: np.random.Generator | None) -> np.ndarray:
         policy = self.model.policy
-        if isinstance(self.env.action_space, gym.spaces.Box):
-            spread = policy.get_distribution(inputs).distribution
-            return rng.normal(spread.loc.numpy(), spread.scale.numpy())
-        logits = policy.action_net(
-            policy.mlp_extractor.forward_actor(policy.extract_features(inputs))
-        ).numpy()
-        return (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+        hidden = policy.mlp_extractor.forward_actor(policy.extract_features(inputs))
+        outputs = policy.action_net(hidden).numpy()
+        if isinstance(self.env.action_space, gym.spaces.Discrete):
+            return (outputs + (rng.gumbel(size=outputs.shape) if rng else 0)).argmax(axis=1)
+        if rng is None:
+            return outputs
+        deviations = policy.log_std.exp()
+        if self.config.use_sde:
+            deviations = (hidden**2 @ deviations**2).sqrt()
+        return rng.normal(outputs, deviations.numpy())
 
 
 class Ppo(OnPolicyBaseline):

@@ -90,12 +90,12 @@ class SmallCnn(BaseFeaturesExtractor):
         channels, rows, columns = (observation_space["pictures"] if has_vector else observation_space).shape
         self.layers = torch.nn.Sequential(
             torch.nn.Conv2d(channels, 16, kernel_size=4, stride=4),
-            torch.nn.ReLU(),
+            torch.nn.ReLU(inplace=True),
             torch.nn.Conv2d(16, 32, kernel_size=3, stride=2, padding=1),
-            torch.nn.ReLU(),
+            torch.nn.ReLU(inplace=True),
             torch.nn.Flatten(),
             torch.nn.Linear(32 * ((rows // 4 + 1) // 2) * ((columns // 4 + 1) // 2), width),
-            torch.nn.ReLU(),
+            torch.nn.ReLU(inplace=True),
         )
 
     def forward(self, inputs: Any) -> torch.Tensor:

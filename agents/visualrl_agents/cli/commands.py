@@ -23,6 +23,7 @@ def run_train(
     agent: str, env: str, env_kwargs: Settings, seed: int | None, settings: Settings, out: Path,
     start_from: Path | None, **options: Any,
 ) -> int:  # fmt: skip
+    """Train one agent, new or resumed, and say what that cost."""
     kind = agent_class(agent)
     from visualrl_agents.core import folders, runs
     from visualrl_agents.studies.progress import progress_bar
@@ -61,6 +62,7 @@ def run_train(
 def run_evaluate(
     episodes: int, eval_on: list[Settings], fine_control: bool | None, as_json: bool, **source: Any
 ) -> None:
+    """Print a run's scores."""
     agent = _load(**source)
     options = {} if fine_control is None else {"fine_control": fine_control}
     if options and not hasattr(agent.config, "fine_control"):
@@ -75,6 +77,7 @@ def run_evaluate(
 
 
 def run_compare(env: str, agents: list[str], settings: Settings, out: Path, **options: Any) -> int:
+    """Print a comparison's table, and the tracebacks of runs that failed."""
     by_agent: dict[str, Settings] = {agent: {} for agent in agents}
     if len(by_agent) < len(agents):
         raise ValueError("an agent is named twice: to try several settings of one, use --vary")
@@ -91,6 +94,7 @@ def run_compare(env: str, agents: list[str], settings: Settings, out: Path, **op
 
 
 def run_reproduce(paper: str, out: Path, **options: Any) -> int:
+    """Print a reproduction's tables."""
     tables, failures = import_agents_module(f"reproductions.{paper}.reproduction").reproduce(out, **options)
     if not failures:
         print("\n".join(table.text() for table in tables), f"Report: {out / 'report.md'}", sep="\n")
@@ -98,6 +102,7 @@ def run_reproduce(paper: str, out: Path, **options: Any) -> int:
 
 
 def run_play(env: str, seed: int | None, env_kwargs: Settings) -> None:
+    """Open a window to drive in."""
     from visualrl_agents.cli.play import play
 
     with _make(env, {**env_kwargs, "render_mode": "rgb_array"}) as made:
@@ -107,11 +112,13 @@ def run_play(env: str, seed: int | None, env_kwargs: Settings) -> None:
 
 
 def run_record(out: Path, episodes: int, overwrite: bool, **source: Any) -> None:
+    """Film a run."""
     import_agents_module("experiments.recording").record(_load(**source), out, episodes, overwrite=overwrite)
     print(f"Saved {out}")
 
 
 def run_list(agent: str | None, env: str | None) -> None:
+    """Print the ids and agents, or one agent's settings."""
     if agent is None:
         print("Environments")
         for env_id in gym_visualrl.ENV_IDS:

@@ -67,6 +67,8 @@ class Agent(abc.ABC, Generic[ConfigType]):
     acts_row_by_row = True
     """Whether its state is a batch, and any rows of that can be given without the others."""
     can_be_saved = True
+    plays_on_threads = False
+    """Whether it is made of torch and kernels, and several of its players can act at once."""
     plays_single_envs = False
     """Whether `player` needs single environments, where a native batch would be quicker."""
 

@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -36,6 +37,8 @@ class Arena(abc.ABC):
     envs: Any
     size: int
     time_limit: int
+    frees_the_gil = False
+    """Whether its steps are kernels, so that several arenas can be played at once."""
 
     @abc.abstractmethod
     def reset(self, first: int, starts: Sequence[Start]) -> Batch:
@@ -57,6 +60,7 @@ class Arena(abc.ABC):
 class _Native(Arena):
     def __init__(self, envs: Any) -> None:
         self.envs, self.size = envs, envs.num_envs
+        self.frees_the_gil = envs.settings.get("renderer") != "pybullet"
 
     def reset(self, first: int, starts: Sequence[Start]) -> Batch:
         slots, seed = np.arange(self.size), FIRST_SEED + first
@@ -149,7 +153,7 @@ def arena_for(
     limit = time_limit or wrappers.time_limit_of(env) or NO_TIME_LIMIT
     with contextlib.ExitStack() as stack:
         arena: Arena
-        size = 1 if filmed else min(episodes, _most_side_by_side(env))
+        size = 1 if filmed else math.ceil(episodes / math.ceil(episodes / _most_side_by_side(env)))
         batched = not (filmed or getattr(policy, "plays_single_envs", False))
         if isinstance(core, VisualEnv) and copied and batched and wrappers.is_plain(env):
             native = core.make_vec(size, limit, autoreset_mode=AutoresetMode.DISABLED, copy=False)

@@ -1,5 +1,6 @@
 """One evaluation for every policy: the same code on the same starts."""
 
+import contextlib
 import inspect
 import weakref
 from collections.abc import Callable, Sequence
@@ -21,6 +22,7 @@ __all__ = ["LATTICE", "Outcome", "Score", "evaluate", "evaluate_lattice", "play"
 LATTICE = np.array([(x, y) for y in range(1, 8) for x in range(-5, 6)], float)
 """The 77 targets on which retina agents are scored."""
 MAX_EPISODES = 10**6
+_MAX_THREADS = 4
 
 _yardsticks: weakref.WeakKeyDictionary[gym.Env, dict[bytes, Any]] = weakref.WeakKeyDictionary()
 """What the oracle makes of each environment's starts, which learning curves meet again and again."""
@@ -87,14 +89,24 @@ def evaluate(
     starts = [None] * count if starts is None else list(starts)
     # A wrapper may change the starts from one call to the next.
     known = _yardsticks.setdefault(env.unwrapped, {}) if wrappers.is_plain(env) else {}
-    outcomes: list[Outcome] = []
-    with arena_for(policy, env, count, time_limit) as arena:
-        for first in range(0, count, arena.size):
-            own = starts[first : first + arena.size]
-            outcomes += play(policy, arena, first, own, deterministic, known=known, **options)
-    score = summarise(outcomes, arena.time_limit)
+    with contextlib.ExitStack() as stack:
+        arenas = [stack.enter_context(arena_for(policy, env, count, time_limit))]
+        size, limit = arenas[0].size, arenas[0].time_limit
+        firsts, played = range(0, count, size), {}
+        threads = min(len(firsts), _threads_for(policy)) if arenas[0].frees_the_gil else 1
+        arenas += [stack.enter_context(arena_for(policy, env, count, time_limit)) for _ in range(threads - 1)]
+
+        def play_share(thread: int) -> None:
+            for first in firsts[thread::threads]:
+                own = starts[first : first + size]
+                played[first] = play(
+                    policy, arenas[thread], first, own, deterministic, known=known, **options
+                )
+
+        _on_threads(threads, play_share)
+    score = summarise([outcome for first in firsts for outcome in played[first]], limit)
     if isinstance(env.unwrapped, VisualEnv) and not env.unwrapped.has_goal and wrappers.is_plain(env):
-        key = json_bytes(["return", starts, arena.time_limit])
+        key = json_bytes(["return", starts, limit])
         if key not in known and isinstance(policy, OracleAgent):
             known[key] = score.mean_return
         if key not in known:
@@ -218,6 +230,25 @@ class _Player:
     def extra_frames(self, index: int) -> int:
         counts = getattr(self._policy, "extra_frames", None)
         return 0 if counts is None else int(counts[index])
+
+
+def _threads_for(policy: Policy) -> int:
+    """Groups of episodes are played on the threads that torch is allowed. No result depends on how many."""
+    if not (isinstance(policy, Agent) and policy.plays_on_threads):
+        return 1
+    import torch
+
+    return min(torch.get_num_threads(), _MAX_THREADS)
+
+
+def _on_threads(threads: int, job: Callable[[int], None]) -> None:
+    if threads == 1:
+        return job(0)
+    from visualrl_agents.core.team import team_of
+
+    with team_of(threads) as team:
+        team(job)
+    return None
 
 
 def _shortest_steps(arena: Arena, first: int, starts: Sequence[Start], known: dict[bytes, Any]) -> list[Any]:

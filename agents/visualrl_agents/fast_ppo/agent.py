@@ -16,6 +16,7 @@ from gym_visualrl.core import checks
 from visualrl_agents.core.agent import Agent, Arrays, Budget, Policy
 from visualrl_agents.core.copies import can_batch
 from visualrl_agents.core.spaces import Batch, leaves, picture_axes
+from visualrl_agents.core.team import Team, team_of
 from visualrl_agents.core.trees import within
 from visualrl_agents.fast_ppo import config as presets
 from visualrl_agents.fast_ppo import environments, imitation
@@ -27,7 +28,6 @@ from visualrl_agents.fast_ppo.network import Network
 from visualrl_agents.fast_ppo.optimiser import Optimiser
 from visualrl_agents.fast_ppo.rollout import Rollout
 from visualrl_agents.fast_ppo.senses import Senses
-from visualrl_agents.fast_ppo.team import Team, team_of
 from visualrl_agents.fast_ppo.update import update
 
 __all__ = ["FastPpo"]

@@ -9,9 +9,9 @@ import torch
 
 from gym_visualrl.core.compiled import kernel
 from visualrl_agents.core.agent import Diverged
+from visualrl_agents.core.team import Team
 from visualrl_agents.fast_ppo.optimiser import Optimiser
 from visualrl_agents.fast_ppo.rollout import Rollout
-from visualrl_agents.fast_ppo.team import Team
 
 ADVANTAGE_FLOOR = 0.1
 """Added to the advantages' deviation before they are divided by it. Without it, a small penalty becomes the

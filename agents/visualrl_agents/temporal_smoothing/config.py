@@ -8,6 +8,8 @@ from visualrl_agents.core.agent import Config
 
 
 class TemporalSmoothingConfig(Config):
+    """The settings of `temporal-smoothing`."""
+
     hidden: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field((20,), min_length=1, max_length=16)
     """Units in each hidden layer."""
     learning_rate: PositiveFloat = 3.3
@@ -45,5 +47,7 @@ class TemporalSmoothingConfig(Config):
 
 
 class TdActorCriticConfig(TemporalSmoothingConfig):
+    """The settings of `td-actor-critic`."""
+
     discount: float = Field(0.98, gt=0, lt=1)
     """γ. It replaces Eq. 1 and 2."""

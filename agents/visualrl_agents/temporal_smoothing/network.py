@@ -14,6 +14,8 @@ from gym_visualrl.core.compiled import kernel_in_place
 
 
 class Network:
+    """`sizes` counts the inputs, and then the units of each layer. The weights start at zero."""
+
     def __init__(self, sizes: Sequence[int]) -> None:
         self.sizes = np.array(sizes, np.int64)
         self.weights = np.zeros(sum((inputs + 1) * units for inputs, units in itertools.pairwise(sizes)))

@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium import wrappers
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO
@@ -100,6 +101,15 @@ def test_a_frame_skip_does_not_shorten_the_path():
         evaluate(half_speed, env=w(gym.make("RetinaRobot-v0")), starts=start) for w in (gym.Wrapper, Skip)
     )
     assert (plain.steps, plain.spl) == (skipped.steps, skipped.spl) == (40, 0.5)
+
+
+def test_threads_change_no_score(monkeypatch):
+    agent, scores = Ppo("PhotoImageGoal-v0"), []
+    for threads in (1, 3):
+        monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
+        monkeypatch.setattr(torch, "set_num_threads", lambda threads: None)
+        scores.append(evaluate(agent, 100, time_limit=15))
+    assert scores[0] == scores[1] and 0 < scores[0].success < 1
 
 
 def test_there_is_no_spl_without_a_plan():

@@ -15,7 +15,7 @@ Team = Callable[..., list[Any]]
 def team_of(threads: int) -> Iterator[Team]:
     """The calling thread is thread 0. Meanwhile, torch's operations stay on the thread that calls them."""
     before = torch.get_num_threads()
-    pool = ThreadPoolExecutor(max(threads - 1, 1), "fast-ppo", torch.set_num_threads, (1,))
+    pool = ThreadPoolExecutor(max(threads - 1, 1), "visualrl", torch.set_num_threads, (1,))
 
     def team(job: Callable[..., Any], *arguments: Any) -> list[Any]:
         others = [pool.submit(job, thread, *arguments) for thread in range(1, threads)]
