@@ -64,6 +64,7 @@ demo_needs = -c constraints.txt -e ".[agents]"
 surf_needs = -c constraints.txt -e ".[agents]"
 docs_needs = -c constraints.txt -e ".[agents,docs]"
 dev_needs = -c constraints.txt -e ".[dev]"
+dev_if_possible = pybullet mahotas
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
 peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5
 sb3_needs = -e . stable-baselines3==2.9.2
@@ -79,6 +80,8 @@ minari_needs = -e ".[agents]" "minari[create,hdf5]==0.6.0"
 	$(@D)/bin/pip install -q --no-compile $(TORCH)+cpu 2>/dev/null || \
 		$(@D)/bin/pip install -q --no-compile $(TORCH) --index-url $(TORCH_CPU_INDEX)
 	$(@D)/bin/pip install -q --no-compile $($*_needs)
+	$(foreach package,$($*_if_possible),$(@D)/bin/pip install -q --no-compile -c constraints.txt \
+		--only-binary :all: $(package) || echo "$(package) has no wheel here: its tests will be skipped";)
 	touch $@
 
 # Other libraries, then the base install from wheels alone on pairs of Python and Gymnasium versions.
