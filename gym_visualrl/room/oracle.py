@@ -9,6 +9,7 @@ import numpy as np
 from gym_visualrl.core.compiled import Record, kernel, subroutine
 from gym_visualrl.room.legend import FLOOR, GOAL, ITEM
 from gym_visualrl.room.robot import LEFT, SHARES, move
+from gym_visualrl.room.rules import Rules
 from gym_visualrl.room.scene import OPEN
 from gym_visualrl.room.simulation import RoomSimulation
 from gym_visualrl.room.things import hazard_on, touches
@@ -35,7 +36,9 @@ class Planner:
         self._site, self._index = simulation.site, index
         self._continuous = simulation.config.continuous
         self._shares = np.array(CONTINUOUS_SHARES if self._continuous else SHARES)
-        self._has_goal = simulation.has_goal
+        rules, has_goal = simulation.config.rules_class or Rules, simulation.config.world_generator.has_goal
+        standard = has_goal and rules.step is Rules.step
+        self._has_shortest = simulation.has_goal and (standard or rules.succeeds_at_aim)
         self._slot = self._site.slots[index : index + 1]
         self._aim = self._slot["aim"]
         self._cells, self._things = self._site.cells[index % len(self._site.cells)], self._site.things[index]
@@ -43,7 +46,8 @@ class Planner:
         self._plan, self._promised = np.empty(0, np.int64), 0.0
 
     def shortest_steps(self) -> int | None:
-        if not self._has_goal:
+        """See `Oracle.shortest_steps`."""
+        if not self._has_shortest:
             return None
         if self._slot["terminated"][0]:
             return 0 if self._slot["is_success"][0] else None
@@ -52,6 +56,7 @@ class Planner:
         return len(plan) if left < 0 else None
 
     def act(self) -> Any:
+        """See `Oracle.act`."""
         self._measure()
         if not _holds(*self._world, self._plan, self._promised):
             self._plan, self._promised = _search(
@@ -91,22 +96,26 @@ def _try(
     dx, dy, kind = x - from_x, y - from_y, _ORDINARY
     if bumped:
         return state, _FORBIDDEN
+    # What does harm cannot be undone, so the move must keep off it with any likely noise.
+    noise = min(slot.action_noise * (3 if slot.gaussian else 1), 1.0)
+    far_dx, far_dy = dx * (1 + noise), dy * (1 + noise)
     if length and len(marks) > GOAL + 1:
-        # A hazard cannot be undone, so the move must be safe with any likely noise.
-        noise = min(slot.action_noise * (3 if slot.gaussian else 1), 1.0)
         margin = abs(length) * min(2 * slot.heading_drift + noise * abs(turn), 0.5)
-        if hazard_on(cells, marks, from_x, from_y, dx * (1 + noise), dy * (1 + noise), margin) != FLOOR:
+        if hazard_on(cells, marks, from_x, from_y, far_dx, far_dy, margin) != FLOOR:
             return state, _FORBIDDEN
     for k in range(len(things)):
-        thing = things[k]
-        if thing.present and touches(thing, marks, x, y, dx, dy):
-            layer |= keys[k]
-            if slot.aim >> thing.mark & 1:
-                kind = _ARRIVES
-            elif marks[thing.mark].kind == GOAL:
+        thing, entry = things[k], marks[things[k].mark]
+        if not thing.present:
+            continue
+        if slot.aim >> thing.mark & 1 or keys[k]:
+            if touches(thing, marks, x, y, dx, dy):
+                layer |= keys[k]
+                kind = _ARRIVES if slot.aim >> thing.mark & 1 else kind
+        elif entry.kind == GOAL or (entry.kind == ITEM and entry.reward < 0):
+            harms = touches(thing, marks, from_x + far_dx, from_y + far_dy, far_dx, far_dy)
+            if harms and entry.kind == GOAL:
                 return state, _FORBIDDEN
-            elif marks[thing.mark].kind == ITEM and marks[thing.mark].reward < 0:
-                kind = max(kind, _BAD)
+            kind = max(kind, _BAD) if harms else kind
     return (x, y, heading, layer), kind
 
 

@@ -60,10 +60,14 @@ def cell_of(coordinate: float) -> int:
 
 
 @subroutine
-def hang_photos(scene: np.ndarray, count: int, slot: Record) -> None:
-    """Deal photos to the exposed faces like shuffled cards: none comes twice before all have come once."""
-    deck = np.arange(count)
-    card = 0
+def hang_photos(scene: np.ndarray, deck: np.ndarray, slot: Record) -> None:
+    """Deal photos to the exposed faces like shuffled cards: none comes twice before all have come once.
+
+    `deck` is room to work in: int64, with a place for each photo.
+    """
+    count, card = len(deck), 0
+    for number in range(count):
+        deck[number] = number
     for column in range(1, scene.shape[0] - 1):
         for row in range(1, scene.shape[1] - 1):
             if scene[column, row, 0] != OPEN:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine
 from gym_visualrl.core.streams import below, scramble
 from gym_visualrl.room.legend import WALL, Legend, is_solid
 from gym_visualrl.room.photos import MAX_PHOTOS
@@ -81,17 +81,17 @@ class Generator(abc.ABC):
 
 def dress(site: Site, indices: np.ndarray) -> None:
     """Build the scenes from the cells, with photos hung at random."""
-    _dress(site.slots, site.scenes, site.cells, site.marks, indices, site.photo_count)
+    _dress(site.slots, site.scenes, site.cells, site.marks, indices, np.empty(site.photo_count, np.int64))
 
 
-@kernel
+@kernel_in_place
 def _dress(
     slots: np.ndarray,
     scenes: np.ndarray,
     cells: np.ndarray,
     marks: np.ndarray,
     indices: np.ndarray,
-    photos: int,
+    deck: np.ndarray,
 ) -> None:
     for index in indices:
         scene, plan = scenes[index], cells[index]
@@ -99,7 +99,7 @@ def _dress(
             for row in range(plan.shape[1]):
                 for side in range(4):  # Doors are open for now, so that their frames get photos.
                     scene[column, row, side] = 0 if marks[plan[column, row]].kind == WALL else OPEN
-        hang_photos(scene, photos, slots[index])
+        hang_photos(scene, deck, slots[index])
         _hang_signs(scene, plan, marks)
 
 

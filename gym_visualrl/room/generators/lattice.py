@@ -26,20 +26,24 @@ def is_dead_end(sides: int) -> bool:
 
 
 @subroutine
-def grow_tree(slot: Record, doors: np.ndarray, regions: np.ndarray, x: int, y: int, region: int) -> None:
-    """From (x, y), join the chambers of region 0 into a tree by a depth-first walk, and label them."""
-    size = len(doors)
-    path, choices = np.empty(size * size, np.int64), np.empty(4, np.int64)
-    path[0], regions[x, y], depth = x * size + y, region, 0
+def grow_tree(
+    slot: Record, doors: np.ndarray, regions: np.ndarray, path: np.ndarray, x: int, y: int, region: int
+) -> None:
+    """From (x, y), join the chambers of region 0 into a tree by a depth-first walk, and label them.
+
+    `path` is room to work in: int64, with a place for each chamber.
+    """
+    size, depth = len(doors), 0
+    path[0], regions[x, y] = x * size + y, region
     while depth >= 0:
-        x, y, count = path[depth] // size, path[depth] % size, 0
+        x, y, choices, count = path[depth] // size, path[depth] % size, 0, 0
         for side in range(4):
             next_x, next_y = x + OUTWARD[side][0], y + OUTWARD[side][1]
             if 0 <= next_x < size and 0 <= next_y < size and not regions[next_x, next_y]:
-                choices[count] = side
+                choices |= side << 2 * count
                 count += 1
         if count:
-            side = choices[below(slot, count)]
+            side = choices >> 2 * below(slot, count) & 3
             join(doors, x, y, side)
             x, y, depth = x + OUTWARD[side][0], y + OUTWARD[side][1], depth + 1
             path[depth], regions[x, y] = x * size + y, region

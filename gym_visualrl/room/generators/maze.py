@@ -5,13 +5,14 @@ import dataclasses
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.compiled import Record, kernel, kernel_in_place, subroutine
+from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine
 from gym_visualrl.core.streams import below
 from gym_visualrl.room.generators.base import (
     Generator,
     Site,
     belongs_to_test,
     dress,
+    fill,
     place_robot,
     random_quarter,
 )
@@ -48,12 +49,16 @@ class Maze(Generator):
         return PITCH * self.maze_size + 1, PITCH * self.maze_size + 1
 
     def draw(self, site: Site, indices: np.ndarray) -> None:
-        _draw(site.slots, site.cells, site.things, site.marks, indices, site.test, self.max_route)
+        grids = np.empty((2, self.maze_size, self.maze_size), np.int64)
+        lists = np.empty((3, self.maze_size**2), np.int64)
+        _draw(
+            site.slots, site.cells, site.things, site.marks, indices, site.test, self.max_route, grids, lists
+        )
         dress(site, indices)
         _mark_goals(site.scenes, site.things, indices, site.photo_count + self._signs_before)
 
 
-@kernel
+@kernel_in_place
 def _draw(
     slots: np.ndarray,
     cells: np.ndarray,
@@ -62,13 +67,16 @@ def _draw(
     indices: np.ndarray,
     test: bool,
     max_route: int,
+    grids: np.ndarray,
+    lists: np.ndarray,
 ) -> None:
-    size = cells.shape[1] // PITCH
+    doors, regions, size = grids[0], grids[1], grids.shape[1]
     for index in indices:
         slot = slots[index]
         while True:
-            doors, regions = np.zeros((size, size), np.int64), np.zeros((size, size), np.int64)
-            grow_tree(slot, doors, regions, below(slot, size), below(slot, size), 1)
+            fill(doors, 0, 0, size, size, 0)
+            fill(regions, 0, 0, size, size, 0)
+            grow_tree(slot, doors, regions, lists[0], below(slot, size), below(slot, size), 1)
             carve(cells[index], doors, PITCH)
             if belongs_to_test(cells[index]) == test:
                 break
@@ -76,26 +84,28 @@ def _draw(
         while not is_dead_end(doors[x, y]):
             x, y = below(slot, size), below(slot, size)
         put(things[index, 0], marks, GOAL, centre_of(PITCH * x + 1.5), centre_of(PITCH * y + 1.5))
-        x, y = _other_chamber(slot, doors, x, y, max_route)
+        x, y = _other_chamber(slot, doors, lists, x, y, max_route)
         place_robot(slot, centre_of(PITCH * x + 1.5), centre_of(PITCH * y + 1.5), random_quarter(slot))
 
 
 @subroutine
-def _other_chamber(slot: Record, doors: np.ndarray, x: int, y: int, max_route: int) -> tuple[int, int]:
+def _other_chamber(
+    slot: Record, doors: np.ndarray, lists: np.ndarray, x: int, y: int, max_route: int
+) -> tuple[int, int]:
     """Draw one of the chambers within `max_route` passages of (x, y). It uses `doors` up."""
-    found = np.empty((doors.size, 3), np.int64)  # Each chamber, and the passages that lead to it.
-    found[0, 0], found[0, 1], found[0, 2], count, done = x, y, 0, 1, 0
-    while done < count and found[done, 2] < max_route:
-        x, y = found[done, 0], found[done, 1]
+    xs, ys, routes = lists[0], lists[1], lists[2]
+    xs[0], ys[0], routes[0], count, done = x, y, 0, 1, 0
+    while done < count and routes[done] < max_route:
+        x, y = xs[done], ys[done]
         for side in range(4):
             if doors[x, y] >> side & 1:
                 next_x, next_y = x + OUTWARD[side][0], y + OUTWARD[side][1]
                 doors[next_x, next_y] &= ~(1 << (side ^ 1))
-                found[count, 0], found[count, 1], found[count, 2] = next_x, next_y, found[done, 2] + 1
+                xs[count], ys[count], routes[count] = next_x, next_y, routes[done] + 1
                 count += 1
         done += 1
     chosen = 1 + below(slot, count - 1)
-    return found[chosen, 0], found[chosen, 1]
+    return xs[chosen], ys[chosen]
 
 
 @kernel_in_place

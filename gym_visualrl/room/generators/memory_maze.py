@@ -9,7 +9,7 @@ import dataclasses
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.compiled import Record, kernel, subroutine
+from gym_visualrl.core.compiled import Record, kernel_in_place, subroutine
 from gym_visualrl.core.streams import below
 from gym_visualrl.room.generators.base import (
     Generator,
@@ -52,11 +52,14 @@ class MemoryMaze(Generator):
     def draw(self, site: Site, indices: np.ndarray) -> None:
         # The original's limits: 6 rooms of 3 or 5 units a side, or, in the largest maze, 9 rooms of 3.
         max_rooms, max_span = (9, 2) if self.maze_size == 15 else (6, 3)
-        _draw(site.slots, site.cells, site.things, site.marks, indices, site.test, max_rooms, max_span)
+        size = self.maze_size // 2 + 1
+        grids, rooms = np.empty((2, size, size), np.int64), np.empty((max_rooms, 4), np.int64)
+        work = grids, rooms, np.empty(2 * size**2, np.int64), np.empty((size**2, size**2), np.int64)
+        _draw(site.slots, site.cells, site.things, site.marks, indices, site.test, max_span, *work)
         dress(site, indices)
 
 
-@kernel
+@kernel_in_place
 def _draw(
     slots: np.ndarray,
     cells: np.ndarray,
@@ -64,15 +67,35 @@ def _draw(
     marks: np.ndarray,
     indices: np.ndarray,
     test: bool,
-    max_rooms: int,
     max_span: int,
+    grids: np.ndarray,
+    rooms: np.ndarray,
+    numbers: np.ndarray,
+    joined: np.ndarray,
 ) -> None:
-    rooms = np.empty((max_rooms, 4), np.int64)  # Each one's first chamber, and its chambers across and up.
+    """Drop rooms, fill the rest with corridors, join neighbours, cut dead ends, and place the objects.
+
+    The last four arrays are room to work in. A row of `rooms` is a first chamber, and chambers across and up.
+    """
+    doors, regions, size = grids[0], grids[1], grids.shape[1]
     for index in indices:
-        slot, objects = slots[index], things[index]
+        slot, objects, plan = slots[index], things[index], cells[index]
         while True:
-            count = _draw_walls(slot, cells[index], rooms, max_span)
-            if count >= len(objects) and belongs_to_test(cells[index]) == test:
+            fill(doors, 0, 0, size, size, 0)
+            fill(regions, 0, 0, size, size, 0)
+            count = last_region = _drop_rooms(slot, regions, rooms, max_span)
+            for chamber in range(size * size):
+                if not regions[chamber // size, chamber % size]:
+                    last_region += 1
+                    grow_tree(slot, doors, regions, numbers, chamber // size, chamber % size, last_region)
+            fill(joined, 0, 0, last_region + 1, last_region + 1, 0)
+            _join_regions(slot, doors, regions, numbers, joined)
+            _cut_dead_ends(doors, regions, count)
+            carve(plan, doors, _PITCH)
+            for k in range(count):
+                left, bottom = _PITCH * rooms[k, 0] + 1, _PITCH * rooms[k, 1] + 1
+                fill(plan, left, bottom, _PITCH * rooms[k, 2] - 2, _PITCH * rooms[k, 3] - 2, FLOOR)
+            if count >= len(objects) and belongs_to_test(plan) == test:
                 break
         for k in range(len(objects)):
             room = k + below(slot, count - k)
@@ -95,26 +118,6 @@ def _unit_in(slot: Record, room: np.ndarray) -> tuple[float, float]:
 
 
 @subroutine
-def _draw_walls(slot: Record, cells: np.ndarray, rooms: np.ndarray, max_span: int) -> int:
-    """Drop rooms, fill the rest with corridors, join neighbours and cut dead ends. Return the room count."""
-    size = len(cells) // _PITCH
-    doors, regions = np.zeros((size, size), np.int64), np.zeros((size, size), np.int64)
-    count = last_region = _drop_rooms(slot, regions, rooms, max_span)
-    for x in range(size):
-        for y in range(size):
-            if not regions[x, y]:
-                last_region += 1
-                grow_tree(slot, doors, regions, x, y, last_region)
-    _join_regions(slot, doors, regions, last_region)
-    _cut_dead_ends(doors, regions, count)
-    carve(cells, doors, _PITCH)
-    for k in range(count):
-        x, y, across, up = rooms[k, 0], rooms[k, 1], rooms[k, 2], rooms[k, 3]
-        fill(cells, _PITCH * x + 1, _PITCH * y + 1, _PITCH * across - 2, _PITCH * up - 2, FLOOR)
-    return count
-
-
-@subroutine
 def _drop_rooms(slot: Record, regions: np.ndarray, rooms: np.ndarray, max_span: int) -> int:
     count, size = 0, len(regions)
     for _ in range(_ROOM_TRIES):
@@ -133,11 +136,13 @@ def _drop_rooms(slot: Record, regions: np.ndarray, rooms: np.ndarray, max_span: 
 
 
 @subroutine
-def _join_regions(slot: Record, doors: np.ndarray, regions: np.ndarray, last_region: int) -> None:
+def _join_regions(
+    slot: Record, doors: np.ndarray, regions: np.ndarray, passages: np.ndarray, joined: np.ndarray
+) -> None:
     """Open one random passage between every two regions that touch, which gives the maze its loops."""
     size = len(doors)
-    joined = np.zeros((last_region + 1, last_region + 1), np.int64)
-    passages = np.arange(2 * size * size)
+    for k in range(len(passages)):
+        passages[k] = k
     for k in range(len(passages)):
         other = k + below(slot, len(passages) - k)
         passage, passages[other] = passages[other], passages[k]

@@ -22,6 +22,8 @@ class Rules:
     """
     has_goal: ClassVar[bool | None] = None
     """Whether episodes can succeed, so that info has `is_success`. None: if the world has a goal."""
+    succeeds_at_aim: ClassVar[bool] = False
+    """Whether success still means reaching the aim. Only then is there a shortest path, and an SPL."""
 
     def reset(self, rooms: Rooms) -> None:
         """Start an episode, in a world that is already laid out. Its random draws belong to the level."""

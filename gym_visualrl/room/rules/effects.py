@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gym_visualrl.core.compiled import kernel, kernel_in_place, subroutine
+from gym_visualrl.core.compiled import kernel_in_place, subroutine
 from gym_visualrl.core.streams import uniform
 from gym_visualrl.room.legend import is_solid, is_thing
 from gym_visualrl.room.robot import MAX_HEADING, is_free, wrapped
@@ -12,22 +12,18 @@ DONE, NOT_A_CELL, WALL_ON_FLOOR = range(3)
 _BETWEEN_THINGS, _FROM_ROBOT = 0.1, 0.6
 
 
-@kernel
-def count(things: np.ndarray, bits: np.ndarray) -> np.ndarray:
-    counts = np.zeros(len(things), np.int64)
+@kernel_in_place
+def count(things: np.ndarray, bits: np.ndarray, counts: np.ndarray) -> None:
     for index in range(len(things)):
         for k in range(things.shape[1]):
             counts[index] += things[index, k].present and bits[index] >> things[index, k].mark & 1 == 1
-    return counts
 
 
-@kernel
-def draw_uniform(slots: np.ndarray, where: np.ndarray) -> np.ndarray:
-    values = np.zeros(len(slots))
+@kernel_in_place
+def draw_uniform(slots: np.ndarray, where: np.ndarray, values: np.ndarray) -> None:
     for index in range(len(slots)):
         if where[index] and slots[index].active:
             values[index] = uniform(slots[index], 0.0, 1.0)
-    return values
 
 
 @kernel_in_place

@@ -78,7 +78,9 @@ class Rooms:
 
     def count(self, characters: Characters) -> np.ndarray:
         """int, `(n,)`: how many things of these characters are standing."""
-        return effects.count(self._site.things, self._bits_for_each(characters))
+        counts = np.zeros(len(self), np.int64)
+        effects.count(self._site.things, self._bits_for_each(characters), counts)
+        return counts
 
     def integers(self, high: int, where: Any = None) -> np.ndarray:
         """int, `(n,)`: random numbers from 0 to `high - 1`, from each room's own seeded stream."""
@@ -89,7 +91,9 @@ class Rooms:
 
         If only some steps draw, say which rooms need it, so that no room depends on its neighbours.
         """
-        return effects.draw_uniform(self._site.slots, self._where(where))
+        values = np.zeros(len(self))
+        effects.draw_uniform(self._site.slots, self._where(where), values)
+        return values
 
     def aim(self, characters: Characters, where: Any = None) -> None:
         """Make the things of these characters the ones to reach.

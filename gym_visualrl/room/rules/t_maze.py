@@ -20,6 +20,7 @@ class TMaze(Rules):
     """
 
     state = {"strides": int, "arrived": bool}  # noqa: RUF012
+    succeeds_at_aim = True
 
     def reset(self, rooms: Rooms) -> None:
         side = rooms.integers(2)

@@ -94,16 +94,23 @@ def test_the_papers_room_shows_each_photo_once_shuffled_or_not():
     assert len({order.tobytes() for order in orders}) == 4
 
 
-@pytest.mark.parametrize("size", [3, 4])
-def test_maze_splits_share_no_plan_and_no_photo(size):
-    plans, files = [], []
-    for split in ("train", "test"):
-        envs = gym.make_vec("PhotoMaze-v0", 1000, split=split, maze_size=size, width=1, height=1)
-        envs.reset(seed=0)
-        plans.append({(scene == OPEN).tobytes() for scene in envs.simulation.scenes})
-        files.append(set(envs.simulation.config.photo_set.checksums))
-    assert min(map(len, plans)) > (10 if size == 3 else 300)
-    assert not plans[0] & plans[1] and not files[0] & files[1]
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("#######\n#S....#\n#.....#\n#....##\n#...#G#\n#######", "line 5, column 6: .* across a corner"),
+        ("########\n#S.....#\n#......#\n#..#...#\n###G#..#\n###....#\n###....#\n########", "across a corner"),
+        ("######\n#....#\n#.S..#\n#..G.#\n######", "line 3, column 3: the start is inside the goal"),
+    ],
+)
+def test_a_task_that_is_not_what_its_map_shows_is_refused_unless_checks_are_off(text, message):
+    with pytest.raises(ValueError, match=message):
+        gym.make("PhotoRoom-v0", layout=text)
+    assert first_view(layout=text, check_map=False)[0].std() > 10
+
+
+def test_a_room_that_would_lie_inside_every_drawn_goal_is_refused():
+    with pytest.raises(ValueError, match="too small"):
+        gym.make("PhotoImageGoal-v0", layout="#####\n#S.##\n#..G#\n#####")
 
 
 @pytest.mark.parametrize("size", [3, 8, 42])

@@ -1,7 +1,9 @@
 import shutil
+import zlib
 
 import gymnasium as gym
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -106,3 +108,49 @@ def test_a_damaged_photo_is_named(folder, kept):
 def test_every_shipped_photo_has_its_credit():
     credited = {line.split("\t")[0] for line in (SETS / "credits.tsv").read_text("utf-8").splitlines()[1:]}
     assert credited == {f"{file.parent.name}/{file.name}" for file in SETS.glob("*/*")}
+
+
+def test_a_phones_heic_files_hang_like_any_others(folder):
+    for file in list(folder.iterdir()):
+        pillow_heif.from_pillow(Image.open(file).resize((64, 64))).save(file.with_suffix(".HEIC"), quality=90)
+        file.unlink()
+    assert abs(view(folder).astype(int) - view("default")).mean() < 5
+
+
+def test_a_heic_file_that_was_named_jpg_is_read(folder):
+    pillow_heif.from_pillow(ORIGINAL).save(folder / "koala.jpg")
+    assert abs(view(folder).astype(int) - view("default")).mean() < 1
+
+
+def test_linked_folders_are_read_once_even_in_a_loop(folder, tmp_path):
+    (tmp_path / "album").mkdir()
+    for name, target in (("a", folder), ("b", folder), ("loop", tmp_path / "album")):
+        (tmp_path / "album" / name).symlink_to(target)
+    assert np.array_equal(view(tmp_path / "album"), view("default"))
+    assert len(gym.make("PhotoMaze-v0", photos=tmp_path / "album").unwrapped.photo_files) == 32
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.float32])
+def test_a_tiff_with_no_agreed_white_is_refused_by_name(folder, dtype):
+    (folder / "koala.jpg").unlink()
+    Image.fromarray(np.asarray(ORIGINAL.convert("L")).astype(dtype)).save(folder / "koala.tif")
+    with pytest.raises(ValueError, match=r"koala\.tif.*32-bit"):
+        view(folder)
+
+
+def test_a_link_to_nowhere_is_named(folder):
+    (folder / "koala.jpg").unlink()
+    (folder / "koala.jpg").symlink_to(folder / "gone")
+    with pytest.raises(ValueError, match=r"koala\.jpg"):
+        view(folder)
+
+
+@pytest.mark.parametrize("env_id", ["PhotoRoom-v0", "PhotoMaze-v0", "PhotoKeyDoor-v0"])
+def test_the_files_that_hang_give_the_same_room_whatever_else_the_folder_gains(env_id, folder):
+    env = gym.make(env_id, photos=folder)
+    files = env.unwrapped.photo_files
+    assert env.unwrapped.photo_checksums == tuple(zlib.crc32(file.read_bytes()) for file in files)
+    shutil.copy(SETS / "heldout" / "dragon.jpg", folder / "aardvark.jpg")
+    assert np.array_equal(gym.make(env_id, photos=files).reset(seed=0)[0], env.reset(seed=0)[0])
+    assert not np.array_equal(gym.make(env_id, photos=files[::-1]).reset(seed=0)[0], env.reset(seed=0)[0])
+    assert gym.make(env_id).unwrapped.photo_files == ()

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from gym_visualrl.oracle import Oracle
 from gym_visualrl.room.fine_control import FineControl
 from tests.helpers import assert_same
 from tests.reference import room as reference
@@ -134,8 +135,98 @@ def test_previews_change_nothing():
         {"renderer": "gl"},
         {"photos": 3},
         {"split": "test"},
+        {"stride": 0},
+        {"turn_angle": 45},
+        {"field_of_view": 90},
+        {"goal_reward": math.inf},
+        {"continuous": 1},
+        {"style": "shiny"},
     ],
 )
 def test_bad_settings_are_refused_by_name(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
         gym.make("PhotoRoom-v0", **settings)
+
+
+def test_an_episode_that_has_ended_stays_so_and_pays_nothing():
+    STILL.reset(options={"pose": (1.0, 0.3, 0)})
+    arrived = STILL.step(0)
+    for action in (1, 1, 1, 1, 0, 0):  # These would lead out of the goal.
+        assert_same(STILL.step(action), (arrived[0], 0.0, True, False, arrived[4]))
+
+
+def test_fine_control_cannot_move_an_episode_that_has_ended():
+    env = FineControl(gym.make("PhotoRoom-v0"))
+    env.reset(options={"pose": (1.0, 0.3, 0)})
+    last = env.step(0)[0]
+    assert (env.preview(1) == last).all()
+    env.stop_at(3)
+    assert np.array_equal(env.step(1)[0], last)
+
+
+def test_stride_and_turn_are_settings():
+    env = gym.make("PhotoRoom-v0", action_noise=0, stride=0.25, turn_angle=0.3)
+    env.reset()
+    env.step(0)
+    np.testing.assert_allclose(env.step(2)[4]["pose"], (0.3, 0.85, -math.pi / 2 - 0.3))
+
+
+@pytest.mark.parametrize("degrees", [60, 90, 120])
+def test_the_field_of_view_sets_how_wide_the_block_looks(degrees):
+    env = gym.make("PhotoRoom-v0", field_of_view=math.radians(degrees), depth=True, width=400)
+    depths = env.reset(options={"pose": (0.3, 0.7, 0)})[0][32, :, 3]
+    assert (depths == 30).sum() == pytest.approx(400 / 3 / math.tan(math.radians(degrees / 2)), abs=2)
+
+
+def test_whole_shares_are_the_discrete_actions_noise_and_all():
+    discrete, continuous = (gym.make("PhotoRoomNoisy-v0", continuous=flag) for flag in (False, True))
+    assert continuous.action_space == gym.spaces.Box(-1, 1, (2,))
+    discrete.reset(seed=0), continuous.reset(seed=0)
+    for action in np.random.default_rng(0).integers(3, size=50):
+        assert_same(discrete.step(action), continuous.step([(7, 0), (0, 1), (0, -1e9)][action]))
+
+
+def test_a_continuous_batch_equals_single_envs_and_refuses_bad_actions():
+    envs, env = gym.make_vec("PhotoRoom-v0", 2, continuous=True), gym.make("PhotoRoom-v0", continuous=True)
+    envs.reset(seed=0), env.reset(seed=0)
+    for bad in ([0, 1], [[0, 1], [np.nan, 0]], [[0, 1], [0, np.inf]], "left"):
+        with pytest.raises(ValueError, match="action"):
+            envs.step(bad)
+    for bad in (0, [np.nan, 0], [0, 0, 0]):
+        with pytest.raises(ValueError, match="action"):
+            env.step(bad)
+    for actions in np.random.default_rng(0).normal(size=(20, 2, 2)).astype(np.float32):
+        assert np.array_equal(envs.step(actions)[4]["pose"][0], env.step(actions[0])[4]["pose"])
+
+
+def test_rewards_are_settings_that_add_up():
+    env = gym.make("PhotoRoom-v0", action_noise=0, goal_reward=10, bump_reward=-2, step_reward=-0.5)
+    env.reset(options={"pose": (1.0, 0.1, -math.pi / 4)})
+    assert [env.step(action)[1] for action in (0, 1, 0)] == [-2.5, -0.5, 9.5]
+
+
+def test_progress_pays_by_the_metre_along_the_way_and_takes_it_back():
+    layout = "########\n#S.....#\n#......#\n#####..#\n#......#\n#G.....#\n########"
+    env = gym.make("PhotoRoom-v0", layout=layout, action_noise=0, progress_reward=2, goal_reward=0)
+    env.reset(options={"pose": (0.2, 0.7, 0)})  # Away from the goal as the crow flies.
+    rewards = [env.step("FLR".index(letter))[1] for letter in "FFLLLLFF"]
+    assert rewards == pytest.approx([0.2, 0.2, 0, 0, 0, 0, -0.2, -0.2])
+    env.reset(options={"pose": (0.2, 0.7, 0)})
+    results = [env.step("FLR".index(letter)) for letter in "F" * 7 + "RRFFFFRR" + "F" * 6]
+    assert results[-1][2] and sum(result[1] for result in results) == pytest.approx(2 * (0.7 + 0.4 + 0.55))
+
+
+def test_progress_leads_through_the_key_in_a_batch_as_in_a_single_env():
+    settings = {"progress_reward": 1, "goal_reward": 0, "width": 1, "height": 1}
+    env, envs = gym.make("PhotoKeyDoor-v0", **settings), gym.make_vec("PhotoKeyDoor-v0", 2, **settings)
+    for seed in range(5):
+        env.reset(seed=seed + 1), envs.reset(seed=seed)
+        oracle, rewards, ended = Oracle(env), [], False
+        strides = 0
+        while not ended:
+            action = oracle.act()
+            _, reward, ended, _, _ = env.step(action)
+            assert envs.step([1, action])[1][1] == reward
+            rewards.append(reward)
+            strides += action == 0
+        assert max(map(abs, rewards)) < 0.2 and sum(rewards) == pytest.approx(0.1 * strides, rel=0.2)
