@@ -83,7 +83,7 @@ def rules_cost() -> Table:
     exec(code[1], names)
     rows = []
     for width, height in ((96, 64), (32, 24)):
-        task = {**names["TASK"], "width": width, "height": height}
+        task = {**names["task"], "width": width, "height": height}
         bare = task | {"rules": None}
         with_rules, without = rates(native("PhotoRoom-v0", 256, **task), native("PhotoRoom-v0", 256, **bare))
         rows.append(

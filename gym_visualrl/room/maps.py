@@ -90,8 +90,11 @@ def layout_text(source: str | os.PathLike[str]) -> str:
 
 
 @functools.lru_cache(maxsize=16)
-def read_map(text: str, legend: Legend, check: bool) -> Map:
-    """Raise `ValueError`, with line and column, for a map that is ragged, open or (if `check`) unsolvable."""
+def read_map(text: str, legend: Legend, check: bool, fixed_ends: bool) -> Map:
+    """Raise `ValueError`, with line and column, for a map that is ragged, open or (if `check`) unsolvable.
+
+    `fixed_ends` is False if the start or the goal will be drawn, and not be where the map has it.
+    """
     source = _Source(text, legend.characters)
     characters = np.array([list(row) for row in reversed(source.rows)]).T
     cells = np.zeros(characters.shape, np.uint8)
@@ -120,7 +123,8 @@ def read_map(text: str, legend: Legend, check: bool) -> Map:
             reached |= reached_squares(free, start)
             if check:
                 _check_solvable(source, cells, legend, things, start)
-        if check and GOAL in kinds[start[0] - 1 : start[0] + 2, start[1] - 1 : start[1] + 2]:
+        around = kinds[start[0] - 1 : start[0] + 2, start[1] - 1 : start[1] + 2]
+        if check and fixed_ends and GOAL in around:
             source.refuse(start, "the start is inside the goal, which reaches into the cells round its own")
     whole = reached[1:-1:2, 1:-1:2] & reached[2::2, 1:-1:2] & reached[1:-1:2, 2::2] & reached[2::2, 2::2]
     return Map(np.where(is_thing(kinds), FLOOR, cells), starts, things, np.argwhere(whole) + 1)

@@ -165,7 +165,7 @@ class RoomSimulation(Simulation):
     def _begin(self, indices: np.ndarray, *start: Any) -> None:
         (pose,), config, site = start, self.config, self.site
         levels.begin(self.slots, indices, self._first_aim, config.levels.start, len(config.levels), site.test)
-        config.world_generator.draw_round(site, indices, pose)
+        config.world_generator.draw_with_pose(site, indices, pose)
         if self._referee:
             self._referee.reset(indices)
         if pose is not None:

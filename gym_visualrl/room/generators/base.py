@@ -74,7 +74,7 @@ class Generator(abc.ABC):
     def draw(self, site: Site, indices: np.ndarray) -> None:
         """Lay out the worlds of these slots, from their streams."""
 
-    def draw_round(self, site: Site, indices: np.ndarray, pose: np.ndarray | None) -> None:
+    def draw_with_pose(self, site: Site, indices: np.ndarray, pose: np.ndarray | None) -> None:
         """`draw`, for a robot that the user may be about to put at `pose`."""
         self.draw(site, indices)
 

@@ -32,15 +32,17 @@ class TextMap(Generator):
 
     def prepare(self, legend: Legend, has_rules: bool) -> None:
         self.layout = NAMED.get(self.layout, self.layout)
-        self._map = plan = read_map(self.layout, legend, self.check_map)
+        fixed_ends = not (self.random_start or self.random_goal)
+        self._map = plan = read_map(self.layout, legend, self.check_map, fixed_ends)
         kinds, thing_kinds = legend.kinds[plan.cells], [legend.entries[mark].kind for mark, _ in plan.things]
         if not (GOAL in thing_kinds or ITEM in thing_kinds or has_rules):
             raise ValueError("layout has no goal: mark a cell 'G', or give it items or rules")
-        if self.random_goal and thing_kinds.count(GOAL) != 1:
+        self._goal_count = thing_kinds.count(GOAL)
+        if self.random_goal and self._goal_count != 1:
             raise ValueError("random_goal moves the map's goal, so the layout must have exactly one")
         self._starts = np.array([[centre_of(column), centre_of(row)] for column, row in plan.starts])
         self._things = np.array([(mark, *cell) for mark, cell in plan.things], np.int64).reshape(-1, 3)
-        if self.random_start or self.random_goal:
+        if not fixed_ends:
             self._require_space()
 
         self._scene = bare_scene(kinds == WALL)
@@ -48,13 +50,16 @@ class TextMap(Generator):
         self.thing_count, self.has_goal = len(plan.things), GOAL in thing_kinds
         self.photo_faces = MAX_PHOTOS if self.shuffle_photos else len(exposed_faces(self._scene))
         self.shares_scene = not (self.shuffle_photos or has_rules or DOOR in kinds)
-        self.is_random = self.shuffle_photos or self.random_start or self.random_goal or len(plan.starts) > 1
+        self.is_random = self.shuffle_photos or not fixed_ends or len(plan.starts) > 1
 
     def _require_space(self) -> None:
         """Raise `ValueError` if there is nowhere to draw from, or the start would always be in the goal."""
         places = (self._map.junctions - 1) * CELL
         cramped = not len(places)
-        if self.random_goal and self.check_map:
+        if self.check_map and not self.random_goal:
+            goals = [(centre_of(x), centre_of(y)) for _, x, y in self._things[: self._goal_count]]
+            cramped |= any((abs(places - goal) + CELL / 2 <= GOAL_REACH).all() for goal in goals)
+        elif self.check_map:
             starts = places if self.random_start else self._starts
             slack = CELL if self.random_start else CELL / 2  # What is drawn lies within a square.
             cramped |= any((abs(places - start) + slack <= GOAL_REACH).all() for start in starts[:2])
@@ -74,9 +79,9 @@ class TextMap(Generator):
         site.cells[:], site.scenes[:] = self._map.cells, self._scene
 
     def draw(self, site: Site, indices: np.ndarray) -> None:
-        self.draw_round(site, indices, None)
+        self.draw_with_pose(site, indices, None)
 
-    def draw_round(self, site: Site, indices: np.ndarray, pose: np.ndarray | None) -> None:
+    def draw_with_pose(self, site: Site, indices: np.ndarray, pose: np.ndarray | None) -> None:
         if not self.shares_scene:
             site.cells[indices], site.scenes[indices] = self._map.cells, self._scene
         if self.shuffle_photos:

@@ -16,7 +16,10 @@ class MemoryMaze(Rules):
     has_goal = False
 
     def reset(self, rooms: Rooms) -> None:
-        self.objects = rooms.count(_OBJECTS)
+        standing = np.array([rooms.count(character) > 0 for character in _OBJECTS])
+        self.objects = standing.cumprod(axis=0).sum(axis=0)
+        if self.objects.max() < 2:
+            raise ValueError("the memory maze needs two or more objects, numbered from '1' on")
         self.target = rooms.uniform() * self.objects
         self._announce(rooms, None)
 
@@ -27,7 +30,7 @@ class MemoryMaze(Rules):
         if found.any():
             rooms.reward += found * rooms.settings["goal_reward"]
             onwards = 1 + (rooms.uniform(where=found) * (self.objects - 1)).astype(int)
-            self.target = (self.target + found * onwards) % self.objects
+            self.target = (self.target + found * onwards) % np.maximum(self.objects, 1)
             self._announce(rooms, found)
 
     def _announce(self, rooms: Rooms, where: np.ndarray | None) -> None:

@@ -40,13 +40,14 @@ class Rooms:
     _borders: np.ndarray
     _known: str
     _marks_by_code: np.ndarray
-    _bits_by_text: dict[str, int]
+    _marks_by_text: dict[str, np.ndarray]
+    _bits_by_text: dict[str, np.ndarray]
     _touched: np.ndarray
     _everywhere: np.ndarray
 
     def __init__(self, site: "Site", borders: np.ndarray, config: "RoomConfig") -> None:
         count, known = len(site.slots), config.full_legend.characters
-        marks_by_code = np.full(129, _UNKNOWN)
+        marks_by_code = np.full(129, _UNKNOWN)  # The last stands for all that is not ASCII.
         marks_by_code[list(map(ord, known))] = range(len(known))
         vars(self).update(
             {name: _read_only(site.slots[name]) for name in ("pose", "steps", "bumped")},
@@ -59,6 +60,7 @@ class Rooms:
             _borders=borders,
             _known=known,
             _marks_by_code=marks_by_code,
+            _marks_by_text={},
             _bits_by_text={},
             _touched=site.slots["touched"],
             _everywhere=np.ones(count, bool),
@@ -79,7 +81,7 @@ class Rooms:
     def count(self, characters: Characters) -> np.ndarray:
         """int, `(n,)`: how many things of these characters are standing."""
         counts = np.zeros(len(self), np.int64)
-        effects.count(self._site.things, self._bits_for_each(characters), counts)
+        effects.count(self._site.things, self._bits(characters), counts)
         return counts
 
     def integers(self, high: int, where: Any = None) -> np.ndarray:
@@ -101,7 +103,7 @@ class Rooms:
         The oracle heads for them and `progress_reward` measures the way to them. Any other goal then ends
         the episode as a failure, with no reward.
         """
-        effects.set_aims(self._site.slots, self._where(where), self._bits_for_each(characters))
+        effects.set_aims(self._site.slots, self._where(where), self._bits(characters))
 
     def show_border(self, character: Characters | None, where: Any = None) -> None:
         """Give the frame a border in the colour of a character's entry, or with None take it away."""
@@ -113,7 +115,7 @@ class Rooms:
 
         Nothing that the robot can stand on may become a wall or a door, and the border stays a wall.
         """
-        site, olds, news = self._site, self._bits_for_each(old), self._marks(new)
+        site, olds, news = self._site, self._bits(old), self._marks(new)
         problem = effects.replace(
             site.slots, site.scenes, site.cells, site.marks, self._where(where), olds, news
         )
@@ -124,7 +126,7 @@ class Rooms:
 
     def respawn(self, characters: Characters, where: Any = None) -> None:
         """Bring the vanished things of these characters back, at random places away from the robot."""
-        site, bits = self._site, self._bits_for_each(characters)
+        site, bits = self._site, self._bits(characters)
         effects.respawn(
             site.slots, site.cells, site.things, site.marks, site.junctions, self._where(where), bits
         )
@@ -150,6 +152,8 @@ class Rooms:
 
     def _marks(self, characters: Characters) -> np.ndarray:
         """int64, `(n,)`, from one character or one for each room."""
+        if isinstance(characters, str) and characters in self._marks_by_text:
+            return self._marks_by_text[characters]
         array = np.asarray(characters)
         if array.dtype != "U1" or array.shape not in ((), (len(self),)):
             raise ValueError(
@@ -159,19 +163,16 @@ class Rooms:
         if marks.max() == _UNKNOWN:
             stray = array.flat[marks.argmax()]
             raise ValueError(f"the rules use {str(stray)!r}, but the legend has only {self._known!r}")
-        return marks if marks.ndim else np.full(len(self), marks)
+        return marks if marks.ndim else self._marks_by_text.setdefault(str(array), np.full(len(self), marks))
 
-    def _bits(self, characters: Characters) -> Any:
-        """A set of marks as bits: one int, or an array."""
+    def _bits(self, characters: Characters) -> np.ndarray:
+        """int64, `(n,)`: for each room, a set of marks as bits."""
         if not isinstance(characters, str):
             return 1 << self._marks(characters)
         if characters not in self._bits_by_text:
-            self._bits_by_text[characters] = sum({1 << self._marks(one).item(0) for one in characters})
+            bits = sum({1 << self._marks(one).item(0) for one in characters})
+            self._bits_by_text[characters] = np.full(len(self), bits)
         return self._bits_by_text[characters]
-
-    def _bits_for_each(self, characters: Characters) -> np.ndarray:
-        bits = self._bits(characters)
-        return self._everywhere * bits if isinstance(bits, int) else bits
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

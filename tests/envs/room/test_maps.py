@@ -111,6 +111,9 @@ def test_a_task_that_is_not_what_its_map_shows_is_refused_unless_checks_are_off(
 def test_a_room_that_would_lie_inside_every_drawn_goal_is_refused():
     with pytest.raises(ValueError, match="too small"):
         gym.make("PhotoImageGoal-v0", layout="#####\n#S.##\n#..G#\n#####")
+    with pytest.raises(ValueError, match="too small"):
+        gym.make("PhotoRoomRandomStart-v0", layout="####\n#S.#\n#.G#\n####")
+    gym.make("PhotoRoomRandomStart-v0", layout="######\n#S...#\n#.G..#\n######").reset()  # S is not used.
 
 
 @pytest.mark.parametrize("size", [3, 8, 42])

@@ -206,6 +206,12 @@ def test_a_memory_maze_is_connected_with_at_most_one_object_to_a_room(size, obje
         assert 0 not in owners and len(set(owners)) == objects
 
 
+def test_the_memory_mazes_rules_refuse_a_map_without_its_objects():
+    env = gym.make("PhotoMemoryMaze9-v0", layout="######\n#S..1#\n#...3#\n######", maze_size=None)
+    with pytest.raises(ValueError, match="two or more objects"):
+        env.reset()
+
+
 def test_the_border_shows_the_target_and_only_the_target_pays():
     env = gym.make("PhotoMemoryMaze9-v0")
     things = env.unwrapped.simulation.things[0]
