@@ -56,6 +56,7 @@ def centre_of(cell: float) -> float:
 
 @subroutine
 def cell_of(coordinate: float) -> int:
+    """The column or row that a coordinate is in."""
     return math.floor(coordinate * (1 / CELL)) + 1
 
 

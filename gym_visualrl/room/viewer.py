@@ -24,6 +24,7 @@ _WRONG_GOAL = (236, 176, 170)
 def draw(
     site: Site, index: int, trail: np.ndarray, view: np.ndarray, goal_picture: np.ndarray | None
 ) -> np.ndarray:
+    """Slot `index` as uint8, `(256, 640, 3)`. `view` is its camera's frame, and `trail` its positions."""
     camera = _enlarged(view, CAMERA_SIZE)
     if goal_picture is not None:
         camera.paste(ImageOps.expand(_enlarged(goal_picture, _INSET_SIZE), 3, GOAL), (4, 4))

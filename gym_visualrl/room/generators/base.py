@@ -123,6 +123,7 @@ def fill(cells: np.ndarray, column: int, row: int, columns: int, rows: int, mark
 
 @subroutine
 def place_robot(slot: Record, x: float, y: float, heading: float) -> None:
+    """Set a slot's pose."""
     slot.pose[0], slot.pose[1], slot.pose[2] = x, y, heading
 
 

@@ -14,6 +14,7 @@ _BETWEEN_THINGS, _FROM_ROBOT = 0.1, 0.6
 
 @kernel_in_place
 def count(things: np.ndarray, bits: np.ndarray, counts: np.ndarray) -> None:
+    """Add to `counts` the standing things whose marks are in `bits`, in every slot."""
     for index in range(len(things)):
         for k in range(things.shape[1]):
             counts[index] += things[index, k].present and bits[index] >> things[index, k].mark & 1 == 1
@@ -21,6 +22,7 @@ def count(things: np.ndarray, bits: np.ndarray, counts: np.ndarray) -> None:
 
 @kernel_in_place
 def draw_uniform(slots: np.ndarray, where: np.ndarray, values: np.ndarray) -> None:
+    """Write a number in [0, 1) from each slot's stream into `values`."""
     for index in range(len(slots)):
         if where[index] and slots[index].active:
             values[index] = uniform(slots[index], 0.0, 1.0)
@@ -28,6 +30,7 @@ def draw_uniform(slots: np.ndarray, where: np.ndarray, values: np.ndarray) -> No
 
 @kernel_in_place
 def set_aims(slots: np.ndarray, where: np.ndarray, bits: np.ndarray) -> None:
+    """Set each slot's `aim`."""
     for index in range(len(slots)):
         if where[index] and slots[index].active:
             slots[index].aim = bits[index]
@@ -87,6 +90,7 @@ def respawn(
     where: np.ndarray,
     bits: np.ndarray,
 ) -> None:
+    """Stand the vanished things whose marks are in `bits` at random clear places."""
     for index in range(len(slots)):
         for k in range(things.shape[1] if where[index] and slots[index].active else 0):
             thing = things[index, k]
@@ -119,6 +123,7 @@ def scatter(
     where: np.ndarray,
     gap: float,
 ) -> None:
+    """Put each robot at a random pose, `gap` from touching anything."""
     for index in range(len(slots)):
         slot = slots[index]
         if where[index] and slot.active:
