@@ -24,6 +24,8 @@ def _near(given: dict[str, Any]) -> float:
 
 
 class BovwConfig(Config):
+    """The settings of `bovw-path`."""
+
     distance: Literal["intersection", "euclidean"] = "intersection"
     """Dist of section 3.1, or the 2014 version's."""
     fine_control: bool = True
@@ -71,5 +73,7 @@ class BovwConfig(Config):
 
 
 class Bovw2014Config(BovwConfig):
+    """The settings of `bovw-path-2014`."""
+
     distance: Literal["intersection", "euclidean"] = "euclidean"
     fine_control: bool = False

@@ -15,5 +15,6 @@ def intersection_distance(histogram: np.ndarray, others: np.ndarray) -> np.ndarr
 
 
 def euclidean_distance(histogram: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The 2014 version's distance."""
     differences = others - histogram
     return np.sqrt(np.einsum("ij,ij->i", differences, differences), dtype=float)

@@ -11,6 +11,8 @@ from visualrl_agents.bovw.distances import Distance
 
 @dataclasses.dataclass(eq=False)
 class State:
+    """A region round one histogram, and the action to take there."""
+
     centre: np.ndarray
     """μ."""
     action: int

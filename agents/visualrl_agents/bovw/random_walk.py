@@ -8,12 +8,16 @@ from visualrl_agents.core.agent import Arrays
 
 
 class Step(NamedTuple):
+    """What was seen and done at one step of a random walk."""
+
     descriptors: np.ndarray
     action: int
     bumped: bool
 
 
 class RandomWalk:
+    """Gathers the pictures that the words are made from, and the shortest walk to the goal."""
+
     def __init__(self, pictures_needed: int) -> None:
         self._needed = pictures_needed
         self.pictures: list[np.ndarray] = []

@@ -20,6 +20,8 @@ _FEATURES_PER_WORD = 40
 
 @dataclasses.dataclass
 class Vocabulary:
+    """The visual words, and how many features of a picture count towards its histogram."""
+
     projection: np.ndarray
     """Onto the descriptors' leading principal axes, where words are found and looked up quickly."""
     centres: np.ndarray

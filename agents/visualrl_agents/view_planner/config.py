@@ -6,6 +6,8 @@ from visualrl_agents.core.agent import Config
 
 
 class ViewPlannerConfig(Config):
+    """The settings of `view-planner`."""
+
     rows: int = Field(32, ge=2, le=128)
     """Rows of the thumbnail that describes a view."""
     waves: int = Field(4, ge=1, le=16)

@@ -14,6 +14,8 @@ _BRIGHTNESS_AND_HUE = np.array([(1, 1, 1), (1, -1, 0), (1, 1, -2)]) / np.sqrt([[
 
 
 class ViewDescriber:
+    """Turns a uint8 picture into a float32 view of `length` numbers."""
+
     def __init__(self, config: ViewPlannerConfig) -> None:
         self._size = (_COLUMNS, config.rows)
         self.length = 3 * config.waves * config.rows

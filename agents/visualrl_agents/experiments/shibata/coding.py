@@ -7,6 +7,8 @@ from gym_visualrl.retina.simulation import observations_of
 from visualrl_agents.experiments.shibata.surfaces import GRID, SPACING, X, Y, ridge, robot_of
 from visualrl_agents.temporal_smoothing.agent import TemporalSmoothing
 
+__all__ = ["TWO_UNITS", "area_used", "code", "magnification", "near_axle_ends", "near_ridge"]
+
 TWO_UNITS = {
     "hidden": (20, 2, 10),
     "learning_rate": 5.0,

@@ -7,6 +7,8 @@ from visualrl_agents.experiments.shibata.surfaces import GRID, X, robot_of
 from visualrl_agents.temporal_smoothing.agent import TemporalSmoothing
 from visualrl_agents.temporal_smoothing.network import Network
 
+__all__ = ["EXAMPLES", "SIGNAL", "read_out", "read_out_error"]
+
 EXAMPLES = np.array([(x, y) for y in (1.0, 3.6, 6.0) for x in (-2.5, 2.5)])
 """None of them lies on the grid that the probe is scored on."""
 SIGNAL = 0.4

@@ -6,6 +6,8 @@ from gym_visualrl.retina.config import RetinaConfig
 from gym_visualrl.retina.simulation import observations_of
 from visualrl_agents.temporal_smoothing.network import Network
 
+__all__ = ["PERIOD", "POSITIONS", "learn_position", "position_error"]
+
 PERIOD = 100
 POSITIONS = 3 * np.sin(2 * np.pi * np.arange(PERIOD) / PERIOD)
 """Of the object, along a line 3 ahead of one eye."""

@@ -9,6 +9,21 @@ from visualrl_agents.core.agent import Agent
 from visualrl_agents.experiments.arenas import FIRST_SEED
 from visualrl_agents.temporal_smoothing.agent import TemporalSmoothing
 
+__all__ = [
+    "GRID",
+    "LOCUS_STARTS",
+    "SPACING",
+    "X",
+    "Y",
+    "crowding",
+    "evaluation_surface",
+    "loci",
+    "ridge",
+    "robot_of",
+    "roughness",
+    "true_surface",
+]
+
 SPACING = 0.2
 X, Y = np.meshgrid(np.linspace(-5, 5, 51), np.linspace(0.1, 6.9, 35))
 """The grid of every surface, in the robot's frame."""
@@ -17,13 +32,15 @@ LOCUS_STARTS = [(-5, 1), (-5, 4), (-4, 7), (0, 7), (4, 7), (5, 4), (5, 1)]
 
 
 def robot_of(agent: Agent) -> RetinaConfig:
-    config = getattr(getattr(agent.env.unwrapped, "simulation", None), "config", None)
-    if not isinstance(config, RetinaConfig):
+    """The settings of the retina robot that `agent` drives."""
+    settings = getattr(agent.env.unwrapped, "settings", {})
+    if "wheel_gains" not in settings:
         raise ValueError("this experiment needs an agent on a retina robot")
-    return config
+    return RetinaConfig(**settings)
 
 
 def evaluation_surface(agent: TemporalSmoothing) -> np.ndarray:
+    """The agent's evaluation Φ on the grid, shaped like `X`."""
     return agent.evaluation(observations_of(robot_of(agent), GRID)).reshape(X.shape)
 
 

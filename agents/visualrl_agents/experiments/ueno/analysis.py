@@ -9,6 +9,8 @@ from gym_visualrl.room.robot import STRIDE, TURN
 from visualrl_agents.bovw.agent import BovwPathLearner
 from visualrl_agents.bovw.distances import euclidean_distance, intersection_distance
 
+__all__ = ["OFFSETS", "PoseLog", "distances_by_offset"]
+
 OFFSETS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0])
 """As shares of one action."""
 

@@ -19,6 +19,7 @@ _OUTPUT_TICKS = [-0.4, -0.2, 0, 0.2, 0.4]
 
 
 def draw_all(runs: dict[str, list[Run]]) -> dict[str, Figure]:
+    """The figures by name, from each network's runs."""
     shown = {
         name: next((run for run in runs[name] if run["caught"] >= LEARNED), runs[name][0])
         for name in NETWORKS

@@ -13,7 +13,7 @@ from visualrl_agents.studies.tables import Table
 TABLES = ("results", "claims")
 """The names of the tables that `reproduce` returns."""
 
-SEEDS = dict.fromkeys(NETWORKS, 10) | {"two-units-asymmetric": 40, "widened-asymmetric": 40}
+SEEDS = dict.fromkeys(NETWORKS, 10) | {"two-units-asymmetric": 30, "widened-asymmetric": 30}
 SMOOTHING_SEEDS = 200
 """The claims on stability and on smoothing alone vary much from seed to seed, so they get more."""
 

@@ -19,6 +19,8 @@ _LEARNERS = {learner.name: learner for learner in (TemporalSmoothing, TdActorCri
 
 
 class Network(NamedTuple):
+    """A learner, its robot, and the settings that are not its defaults."""
+
     learner: type[TemporalSmoothing]
     env: str
     settings: dict[str, Any]

@@ -10,6 +10,7 @@ from visualrl_agents.studies.tables import Table
 
 
 def learning(runs: dict[str, list[Run]]) -> Table:
+    """A row for each network."""
     rows = []
     for name, (learner, env, settings) in NETWORKS.items():
         own, hidden = runs[name], learner.config_type(**settings).model_dump()["hidden"]
@@ -28,6 +29,8 @@ def learning(runs: dict[str, list[Run]]) -> Table:
 
 
 def claims(runs: dict[str, list[Run]]) -> list[Claim]:
+    """In the paper's order, with smoothing alone last."""
+
     def of(network: str, measure: str) -> np.ndarray:
         return np.array([run[measure] for run in runs[network]])
 

@@ -19,6 +19,7 @@ _SIZE = (4.2, 3.5)
 
 
 def draw_all(runs: Runs) -> dict[str, Figure]:
+    """The figures by name."""
     kinds = [features for features in ("surf", "orb") if Variant("new", features) in runs]
     return dict(zip(NAMES, (_learning(runs, kinds), _noise(runs), _chains(runs, kinds[0])), strict=True))
 

@@ -17,6 +17,7 @@ from visualrl_agents.studies.tables import Table
 
 
 def results(runs: Runs) -> Table:
+    """A row for each variant with the learner's own rule of removal."""
     rows = [
         [
             variant.version,
@@ -36,6 +37,7 @@ def results(runs: Runs) -> Table:
 
 
 def removal(runs: Runs) -> Table:
+    """A row for each rule of removal, and a column for each way to count."""
     rows = []
     for version in BOTH:
         for variant, own in runs.items():
@@ -50,6 +52,7 @@ def removal(runs: Runs) -> Table:
 
 
 def claims(runs: Runs) -> list[Claim]:
+    """Those for which there are runs. Variants are compared seed by seed."""
     found = []
     for statement, version, measure, saved in (
         ("The new version, with fine control, takes fewer steps", "new", "steps", "steps"),
