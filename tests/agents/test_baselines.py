@@ -68,6 +68,12 @@ def test_ppo_learns_to_catch():
 
 
 @pytest.mark.slow
+def test_ppo_learns_to_get_round_the_obstacle():
+    scores = [evaluate(agent_class("ppo")("RetinaRobotObstacle-v0", seed).learn()).spl for seed in range(3)]
+    assert np.mean(scores) > 0.65
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "env_id"),
     [

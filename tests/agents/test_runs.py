@@ -44,8 +44,11 @@ def test_stored_runs_still_open_and_succeed(folder):
     ("name", "added"),
     [
         ("temporal-smoothing", {"averaging": 0}),
-        ("sac", {"action_noise": 0, "encoder": "mlp"}),
-        ("a2c", {"use_sde": False, "log_std_init": 0, "encoder": "mlp", "sde_sample_freq": -1}),
+        ("sac", {"action_noise": 0, "encoder": "mlp", "patience": None}),
+        (
+            "a2c",
+            {"use_sde": False, "log_std_init": 0, "encoder": "mlp", "patience": None, "sde_sample_freq": -1},
+        ),
     ],
 )
 def test_format_1_keeps_its_settings_and_trains_on(name, added, tmp_path):

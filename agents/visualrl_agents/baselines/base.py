@@ -2,6 +2,7 @@
 
 import abc
 import contextlib
+import functools
 import random
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -10,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 import xxhash
+from gymnasium.wrappers import TimeLimit
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.monitor import Monitor
@@ -29,7 +31,7 @@ __all__ = ["Baseline"]
 
 _NOT_FOR_SB3 = {
     "action_noise", "encoder", "ent_half_life", "exploration_steps", "log_std_init", "n_envs", "net_arch",
-    "picture_size", "rate_half_life", "sample_actions",
+    "patience", "picture_size", "rate_half_life", "sample_actions",
 }  # fmt: skip
 
 
@@ -88,10 +90,13 @@ class Baseline(Agent[configs.BaselineConfig]):
         self._recorder = _Recorder(self.history)
 
     def _copies_of_env(self) -> VecEnv:
-        env, core, count = self.env, self.env.unwrapped, self.config.n_envs
+        env, core, count, patience = self.env, self.env.unwrapped, self.config.n_envs, self.config.patience
         if isinstance(core, VisualEnv) and wrappers.is_plain(env) and not self._shares_env:
-            return core.make_sb3_vec_env(count, wrappers.time_limit_of(env) or -1)
-        return DummyVecEnv([lambda made=made: Monitor(made) for made in copies_of(env, count)])  # type: ignore[misc]
+            return core.make_sb3_vec_env(
+                count, min(filter(None, (wrappers.time_limit_of(env), patience)), default=-1)
+            )
+        envs = [TimeLimit(made, patience) if patience else made for made in copies_of(env, count)]
+        return DummyVecEnv([functools.partial(Monitor, made) for made in envs])
 
     def default_budget(self) -> Budget:
         return Budget(self.budgets.get(self._kind, 100_000))

@@ -22,6 +22,8 @@ class BaselineConfig(Config):
     """Hidden layers after the picture encoder, if any."""
     sample_actions: bool = False
     """Given its state, `predict` draws actions as in training. The best alone can stick at a wall."""
+    patience: PositiveInt | None = None
+    """Steps after which a training episode is cut, if the time limit has not come first."""
     learning_rate: PositiveFloat = 1e-3
     gamma: Share = 0.97
 

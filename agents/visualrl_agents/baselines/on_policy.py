@@ -79,6 +79,11 @@ class Ppo(OnPolicyBaseline):
     }
     budgets: ClassVar = {"vectors": 102_400, "pictures": 102_400}
 
+    def _presets(self) -> dict[str, Any]:
+        # A robot that has learned to avoid misses wanders until the time limit, and sees few new starts.
+        on_wheels = "wheel_gains" in getattr(self.env.unwrapped, "settings", ())
+        return super()._presets() | ({"patience": 80, "learning_rate": 1.5e-3} if on_wheels else {})
+
 
 class A2c(OnPolicyBaseline):
     """Stable-Baselines3's A2C."""

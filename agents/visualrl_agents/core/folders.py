@@ -31,6 +31,7 @@ __all__ = [
     "METRICS",
     "claim",
     "drop_old_arrays",
+    "holds_arrays",
     "read_run",
     "write_run",
 ]
@@ -54,6 +55,11 @@ def claim(folder: Path, overwrite: bool) -> Iterator[None]:
                     f"{folder} already holds {name}: choose another folder, or ask to resume or overwrite"
                 )
         yield
+
+
+def holds_arrays(folder: Path) -> bool:
+    """Whether a run was begun here. Its arrays are the first of its files to appear."""
+    return any(_ARRAYS.fullmatch(path.name) for path in folder.glob("agent-*"))
 
 
 def write_run(folder: Path, description: dict[str, Any], arrays: Arrays, history: History) -> None:

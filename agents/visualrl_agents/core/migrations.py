@@ -36,6 +36,7 @@ def _from_format_2(config: dict[str, Any], arrays: Arrays) -> None:
     arrays |= {"plan": np.full(3, np.nan), "metrics": np.empty(0), "metric_names": np.empty(0, str)}
     settings, env = config["settings"], config["env"]
     if config["agent"] in ("ppo", "a2c", "sac", "dqn"):
+        settings["patience"] = None
         settings["encoder"] = "cnn" if any("features_extractor.layers" in name for name in arrays) else "mlp"
     if config["agent"] in ("ppo", "a2c"):
         settings["sde_sample_freq"] = -1

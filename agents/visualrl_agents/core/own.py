@@ -20,6 +20,8 @@ __all__ = ["OwnAgent", "adapted"]
 _FIRST_CALL = 1000
 """Env steps asked for at first, when the budget is not in steps."""
 _STEPS_BETWEEN_RESTS = 256
+_SAVING = (("state_dict", "load_state_dict"), ("get_parameters", "set_parameters"))
+"""Torch's methods, and Stable-Baselines3's."""
 
 
 class _AnySettings(Config):
@@ -67,6 +69,8 @@ class OwnAgent(Agent[Config]):
     """Holds an instance of a user's class as `model`, and passes on its attributes."""
 
     own_class: ClassVar[Any]
+    saving: ClassVar[tuple[str, ...]]
+    """The names of its methods that give and take its state, if it has any."""
     config_type = _AnySettings
     acts_row_by_row = False
 
@@ -125,10 +129,10 @@ class OwnAgent(Agent[Config]):
         return self.model.predict(observations, state, episode_start, deterministic)
 
     def get_arrays(self) -> Arrays:
-        return to_arrays(self.model.state_dict(), "state") if self.can_be_saved else {}
+        return to_arrays(getattr(self.model, self.saving[0])(), "state") if self.saving else {}
 
     def set_arrays(self, arrays: Arrays) -> None:
-        self.model.load_state_dict(from_arrays(arrays, "state"))
+        getattr(self.model, self.saving[1])(from_arrays(arrays, "state"))
 
 
 @functools.cache
@@ -139,5 +143,6 @@ def adapted(own_class: type, name: str) -> type[Agent]:
     for method in ("learn", "predict"):
         if not callable(getattr(own_class, method, None)):
             raise ValueError(f"{name} is no agent: it has no method {method}")
-    can_be_saved = hasattr(own_class, "state_dict") and hasattr(own_class, "load_state_dict")
-    return type(name, (OwnAgent,), {"name": name, "own_class": own_class, "can_be_saved": can_be_saved})
+    saving = next((pair for pair in _SAVING if all(hasattr(own_class, method) for method in pair)), ())
+    members = {"name": name, "own_class": own_class, "saving": saving, "can_be_saved": bool(saving)}
+    return type(name, (OwnAgent,), members)

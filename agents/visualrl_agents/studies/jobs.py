@@ -92,6 +92,8 @@ def require_same(path: Path, arguments: dict[str, Any]) -> None:
     if not path.exists():
         write_file(path, content)
     before, now = _read(path), json.loads(content)
+    if not isinstance(before, dict) or "version" not in before:
+        raise FileExistsError(f"{path} is yours: move it, or choose another folder")
     if changed := [name for name in before | now if before.get(name) != now.get(name)]:
         raise FileExistsError(
             f"{path.parent} was made with other {' and '.join(changed)}: remove it, or choose another folder"

@@ -19,7 +19,7 @@ from visualrl_agents.core.environments import describe_env
 from visualrl_agents.core.files import csv_bytes, json_bytes
 from visualrl_agents.core.history import Metric
 from visualrl_agents.core.runs import restore
-from visualrl_agents.experiments.arenas import FIRST_SEED
+from visualrl_agents.experiments.arenas import FIRST_SEED, env_for
 from visualrl_agents.experiments.evaluation import evaluate
 from visualrl_agents.studies.board import Board
 
@@ -69,17 +69,20 @@ def train(
         raise ValueError("a run can be resumed or overwritten, not both")
     if start_from is not None and not hasattr(agent, "start_from"):
         raise ValueError(f"{agent.name} cannot start from another agent: fast-ppo can")
+    if start_from is not None:
+        env_for(start_from, agent.env)
     resumes = resume and (out / folders.CONFIG).exists()
+    cut_short = resume and folders.holds_arrays(out)  # In the middle of its first checkpoint.
     if not resumes:
         budget = budget or agent.default_budget()
         require_trainable(agent, agent.history.plan_for(budget))
     agent.warm_up()
-    with _stopping_on_signal(agent) as signals, folders.claim(out, overwrite or resumes):
+    with _stopping_on_signal(agent) as signals, folders.claim(out, overwrite or resumes or cut_short):
         if resumes:
             budget, plan = _resume(agent, out, budget)
         else:
             if start_from is not None:
-                agent.start_from(start_from)  # type: ignore[attr-defined]
+                _start_from(agent, start_from)
             plan = agent.history.plan_for(budget or Budget())
         agent.history.plan = plan
         with contextlib.closing(_Keeper(agent, out, budget, tensorboard, watch)) as keeper:
@@ -113,6 +116,15 @@ def require_trainable(agent: Agent, plan: Budget) -> None:
                 f"the goal is {needed:,} steps away and episodes end after {limit:,}: "
                 "raise the env setting max_episode_steps"
             )
+
+
+def _start_from(agent: Any, policy: Policy) -> None:
+    """What the first stage has cost, if that is known, counts as the agent's own."""
+    agent.start_from(policy)
+    if isinstance(policy, Agent):
+        agent.history.env_steps += policy.history.env_steps
+        agent.history.frames += policy.history.frames
+        agent.history.seconds += policy.history.seconds
 
 
 def _resume(agent: Agent, out: Path, budget: Budget | None) -> tuple[Budget, Budget]:

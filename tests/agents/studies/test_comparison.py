@@ -68,7 +68,7 @@ def test_a_comparison_reports_grows_and_overwrites_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["report.md", "results.csv", "curves.png", "runs/random/seed-0/episodes.csv"]
+    "name", ["report.md", "results.csv", "curves.png", "study.json", "runs/random/seed-0/episodes.csv"]
 )
 def test_the_users_files_are_never_replaced(visualrl, tmp_path, name):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

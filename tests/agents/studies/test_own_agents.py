@@ -10,6 +10,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from stable_baselines3 import PPO
 
 from tests.helpers import ROOT, assert_same
 from visualrl_agents import agent_class, compare, evaluate, load
@@ -158,6 +159,17 @@ def test_a_cluster_needs_none_of_the_users_files(mine, tmp_path, cluster):
     )
     assert not study.failures and study.rows()[0]["return"] == 16
     assert load(tmp_path / "study/runs/mine.Kept/seed-0", agent="mine:Kept").asked == [16]
+
+
+def test_a_subclass_of_sb3s_ppo_is_an_agent_that_is_saved(tmp_path):
+    class Mine(PPO):
+        def __init__(self, env, seed=0):
+            super().__init__("MlpPolicy", env, n_steps=64, n_epochs=1, seed=seed)
+
+    agent = agent_class(Mine)("CartPole-v1").learn(128)
+    agent.save(tmp_path)
+    assert len(agent.history.episodes) > 2
+    assert_same(load(tmp_path, agent=Mine).policy.parameters_to_vector(), agent.policy.parameters_to_vector())
 
 
 def test_nested_state_comes_back_as_it_was():

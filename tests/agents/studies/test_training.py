@@ -86,6 +86,24 @@ def test_a_resumed_run_keeps_its_budget_schedule_and_optimiser(tmp_path):
     assert_same(third.get_arrays(), second.get_arrays())
 
 
+def test_a_run_killed_within_its_first_checkpoint_can_be_started_again(visualrl, tmp_path):
+    visualrl(f"{SMOOTHING} --steps 100")
+    (tmp_path / "run/config.json").unlink()
+    assert "100 env steps" in visualrl(f"{SMOOTHING} --steps 100 --resume")
+
+
+def test_a_run_that_starts_from_another_counts_both_stages(visualrl):
+    visualrl(f"{SMOOTHING} --steps 50000")
+    second = "train fast-ppo --env RetinaRobot-v0 --start-from run --out second --resume --steps"
+    visualrl(f"{second} 8192")
+    before = load("second").history.env_steps
+    assert 50_000 + 8192 + 3000 < before < 50_000 + 8192 + 6000
+    visualrl(f"{second} 16384")
+    assert load("second").history.env_steps == pytest.approx(before + 8192, abs=512)
+    assert "cells=24" in visualrl(f"{second} 8192 --env-kwargs", '{"cells": 12, "obstacle": true}', status=2)
+    assert "cannot start" in visualrl("train ppo --env RetinaRobot-v0 --start-from run --out third", status=2)
+
+
 def test_a_full_disk_ends_training_with_the_last_checkpoint_whole(tmp_path, monkeypatch):
     from visualrl_agents import train
 
