@@ -40,11 +40,11 @@ TABLES = {
     },
     "worlds": {
         "PhotoMaze-v0": Entry(BOTH, True),
-        "PhotoTMaze-v0": Entry(BOTH, True),
-        "PhotoKeyDoor-v0": Entry(BOTH),
-        "PhotoForage-v0": Entry(BOTH, eval_episodes=30),
-        "PhotoWaterMaze-v0": Entry(BOTH, eval_episodes=30),
-        "PhotoMemoryMaze9-v0": Entry(BOTH, eval_episodes=20),
+        "PhotoTMaze-v0": Entry(["fast-ppo"], True),
+        "PhotoKeyDoor-v0": Entry(["fast-ppo"]),
+        "PhotoForage-v0": Entry(["fast-ppo"], eval_episodes=30),
+        "PhotoWaterMaze-v0": Entry(["fast-ppo"], eval_episodes=30),
+        "PhotoMemoryMaze9-v0": Entry([], eval_episodes=20),
         "PhotoMemoryMaze15-v0": Entry([], eval_episodes=10),
     },
 }
