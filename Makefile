@@ -4,7 +4,7 @@ TORCH = torch==2.13.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 DEV = .venv/dev/bin
 
-.PHONY: demo test test-slow docs surf benchmark baselines reproduce gallery compat
+.PHONY: demo test test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat
 .DEFAULT_GOAL := demo
 .SECONDARY:
 
@@ -34,6 +34,10 @@ docs: .venv/docs/ready
 # The next four rewrite their tables and pictures in docs/.
 benchmark: .venv/peers/ready
 	xvfb-run -a .venv/peers/bin/python -m benchmarks.speed
+
+benchmark-training: .venv/trainers/ready
+	.venv/trainers/bin/pip install -q --no-deps pufferlib-core==3.0.23  # It pins another torch.
+	.venv/trainers/bin/python -m benchmarks.training
 
 baselines: .venv/dev/ready
 	$(DEV)/python -m benchmarks.baselines
@@ -67,6 +71,7 @@ dev_needs = -c constraints.txt -e ".[dev]"
 dev_if_possible = pybullet mahotas
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
 peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5
+trainers_needs = --compile -c constraints.txt -e ".[all]" sb3-contrib sbx-rl==0.28.0 nvidia-ml-py psutil pyro-ppl rich-argparse
 sb3_needs = -e . stable-baselines3==2.9.2
 rl_zoo_needs = -e . rl_zoo3==2.9.2
 torchrl_needs = -e . torchrl==0.15.0

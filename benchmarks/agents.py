@@ -1,4 +1,4 @@
-"""How fast the agents train, and how soon they are good."""
+"""How fast the agents train with their defaults."""
 
 import statistics
 import subprocess
@@ -9,14 +9,10 @@ import gymnasium as gym
 import numpy as np
 from mahotas.features import surf
 
-from benchmarks import timing
-from benchmarks.skill import first_success, warm
-from gym_visualrl.sb3 import make_vec_env
-from visualrl_agents.core.agent import Agent
-from visualrl_agents.experiments.evaluation import evaluate, evaluate_lattice
+from benchmarks.skill import cores_for, warm
 from visualrl_agents.studies.tables import Table
 
-RETINA, ROOM, HD = "RetinaRobot-v0", "PhotoRoom-v0", "PhotoRoomHD-v0"
+RETINA, MAZE, ROOM, HD = "RetinaRobot-v0", "PhotoMaze-v0", "PhotoRoom-v0", "PhotoRoomHD-v0"
 _PATH_RUN = """
 import cv2; cv2.setNumThreads(1)
 from visualrl_agents import BovwPathLearner
@@ -28,49 +24,19 @@ print(history.seconds / history.frames, open("/proc/self/status").read().split("
 def throughput() -> Table:
     rows, ppo = [], {}
     for name, env_id, steps in [
-        ("ppo", RETINA, None), ("a2c", RETINA, None), ("sac", RETINA, None),
-        ("temporal-smoothing", RETINA, None), ("td-actor-critic", RETINA, None),
-        ("oracle", RETINA, 10_000), ("random", RETINA, 10_000),
-        ("ppo", ROOM, 8192), ("a2c", ROOM, 8192), ("dqn", ROOM, None),
-        ("view-planner", ROOM, None), ("oracle", ROOM, 5000),
-        ("bovw-path", HD, 3000), ("bovw-path-2014", HD, 3000),
+        ("ppo", RETINA, None), ("fast-ppo", RETINA, None), ("a2c", RETINA, None), ("sac", RETINA, 20_000),
+        ("temporal-smoothing", RETINA, 300_000), ("td-actor-critic", RETINA, 300_000),
+        ("ppo", MAZE, 30_720), ("fast-ppo", MAZE, 600_000),
+        ("ppo", ROOM, 16_384), ("fast-ppo", ROOM, 300_000), ("a2c", ROOM, 16_384), ("dqn", ROOM, 12_000),
+        ("view-planner", ROOM, None), ("bovw-path", HD, 3000), ("bovw-path-2014", HD, 3000),
     ]:  # fmt: skip
-        history = warm(name, env_id, 0).learn(steps).history
-        rate, share = history.env_steps / history.seconds, ""
-        if name == "ppo":
-            ppo[env_id] = rate
-            share = f"{rate / timing.rates(timing.sb3(make_vec_env(env_id, 16)))[0]:.1%}"
-        over_ppo = f"{rate / ppo[env_id]:.1f}×" if env_id in ppo else ""
-        rows.append([name, env_id, f"{history.env_steps:,}", f"{rate:,.0f}", over_ppo, share])
-    return Table(["agent", "env", "steps timed", "env steps/s", "over PPO", "time in the env"], rows)
-
-
-def time_to_skill(seeds: int = 5) -> Table:
-    def catches(agent: Agent) -> bool:
-        score = evaluate_lattice(agent, 100)
-        return score.success >= 0.99 and score.steps <= 32
-
-    def arrives(agent: Agent) -> bool:
-        return evaluate(agent, 20, time_limit=60).steps <= 18
-
-    rows = []
-    for skill, env_id, check, ours, interval in (
-        ("99% caught, in ≤ 32 steps", RETINA, catches, "temporal-smoothing", 4096),
-        ("the goal in ≤ 18 steps", ROOM, arrives, "view-planner", 100),
-    ):
-        medians = []
-        for name, every in (("ppo", 2048), (ours, interval)):
-            costs = [first_success(warm(name, env_id, seed), check, every) for seed in range(seeds)]
-            costs = [cost for cost in costs if np.isfinite(cost[0])]
-            medians.append(np.median(costs, axis=0))
-            (steps, seconds), shares = medians[-1], medians[-1] / medians[0]
-            reached = f"{len(costs)} of {seeds}"
-            rows.append(
-                [skill, name, reached, f"{steps:,.0f}", f"{seconds:.2f}", *(f"{s:.3f}" for s in shares)]
-            )
-    return Table(
-        ["skill", "agent", "seeds", "env steps", "seconds", "steps over PPO's", "seconds over PPO's"], rows
-    )
+        with cores_for(name):
+            history = warm(name, env_id, 0).learn(steps).history
+        rate = history.env_steps / history.seconds
+        ppo.setdefault(env_id, rate if name == "ppo" else None)
+        over_ppo = f"{rate / ppo[env_id]:.1f}×" if ppo[env_id] else ""
+        rows.append([env_id, name, f"{history.env_steps:,}", f"{rate:,.0f}", over_ppo])
+    return Table(["env", "agent", "steps timed", "env steps/s", "over ppo"], rows)
 
 
 def path_learner() -> Table:

@@ -1,11 +1,10 @@
 """Other libraries' PPO, given what `fast-ppo` has: the native environments, its shrinking and its encoder.
 
 Each trainer has `advance()`, which takes one rollout and one pass over it, and returns the env steps that
-that was. Import this only in a process of its own, as PufferLib changes signal handlers and warnings.
+that was. Make each in a process of its own, as PufferLib changes signal handlers and warnings.
 """
 
 import functools
-import tempfile
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -18,8 +17,9 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from gym_visualrl.core.compiled import kernel
 from gym_visualrl.sb3 import make_vec_env
 from visualrl_agents import FastPpo
-from visualrl_agents.fast_ppo.config import VECTOR_PRESET, FastPpoConfig
+from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.network import PIXEL_SCALE
+from visualrl_agents.fast_ppo.presets import VECTORS
 from visualrl_agents.fast_ppo.shrinking import Shrinker
 
 OURS = FastPpoConfig()
@@ -34,6 +34,8 @@ class Setup(NamedTuple):
     steps: int
     minibatch: int
     precision: str
+    small_frames: bool = False
+    """Whether frames are drawn at the size to which they would be shrunk."""
     seed: int = 0
     learning_rate: float = 1e-3
     ent_coef: float = 0.01
@@ -44,16 +46,27 @@ class Setup(NamedTuple):
 
     @property
     def env_settings(self) -> dict:
-        return {"num_threads": THREADS} if self.pictures else {}
+        return {"num_threads": THREADS, **self.frames} if self.pictures else {}
+
+    @property
+    def frames(self) -> dict:
+        return dict(zip(("width", "height"), OURS.picture_size, strict=True)) if self.small_frames else {}
+
+
+def default_setup(env_id: str, precision: str) -> Setup:
+    """With the batch that `fast-ppo` would choose."""
+    config = FastPpo(env_id).config
+    batch = config.n_envs, config.n_steps, config.n_envs * config.n_steps // config.n_minibatches
+    return Setup(env_id, *batch, precision)
 
 
 class Ours:
     def __init__(self, setup: Setup) -> None:
         self.agent = FastPpo(
-            setup.env_id,
+            gym.make(setup.env_id, **setup.frames),
             setup.seed,
             memory=setup.pictures,
-            threads=THREADS,
+            threads=THREADS if setup.pictures or setup.envs >= 2048 else 1,
             precision=setup.precision,
             n_envs=setup.envs,
             n_steps=setup.steps,
@@ -64,7 +77,7 @@ class Ours:
     def advance(self) -> int:
         history = self.agent.history
         before = history.env_steps
-        self.agent.learn(2**17)  # A call has a cost of its own, which long training does not pay again.
+        self.agent.learn(max(2**15, self.agent.fewest_steps))
         return history.env_steps - before
 
 
@@ -115,7 +128,7 @@ class PufferLib:
         pufferl.compute_puff_advantage = _puffer_advantages
         pufferl.PuffeRL.print_dashboard = pufferl.PuffeRL.save_checkpoint = lambda *_, **__: None
         torch.manual_seed(setup.seed)
-        self.setup, self.envs, width = setup, _PufferEnvs(setup), VECTOR_PRESET["width"]
+        self.setup, self.envs, width = setup, _PufferEnvs(setup), VECTORS["width"]
         self.policy = models.Default(self.envs, OURS.width if setup.pictures else width)
         if setup.pictures:
             self.policy.encoder = encoder = PatchEncoder(self.envs.single_observation_space)
@@ -124,6 +137,8 @@ class PufferLib:
         else:
             self.policy.encoder[1] = torch.nn.ReLU(inplace=True)
             self.policy.encoder.extend([torch.nn.Linear(width, width), torch.nn.ReLU(inplace=True)])
+            # The trainer cannot hand continuous actions in bfloat16 to NumPy.
+            self.policy.decoder_mean.register_forward_hook(lambda _, __, means: means.float())
         config = {
             "env": setup.env_id, "seed": setup.seed, "device": "cpu", "precision": setup.precision,
             "batch_size": "auto", "bptt_horizon": setup.steps, "use_rnn": setup.pictures, "update_epochs": 1,
@@ -131,9 +146,10 @@ class PufferLib:
             "optimizer": "adam", "learning_rate": setup.learning_rate, "anneal_lr": False,
             "adam_beta1": 0.9, "adam_beta2": 0.999, "adam_eps": 1e-8, "max_grad_norm": 1.5,
             "gamma": OURS.gamma, "gae_lambda": OURS.gae_lambda, "ent_coef": setup.ent_coef,
-            "clip_coef": 0.2, "vf_coef": 2.0, "vf_clip_coef": 0.2, "vtrace_rho_clip": 1.0, "vtrace_c_clip": 1.0,
+            "clip_coef": 0.2, "vf_coef": 2.0, "vf_clip_coef": 0.2,
+            "vtrace_rho_clip": 1.0, "vtrace_c_clip": 1.0,
             "prio_alpha": 0.8, "prio_beta0": 0.2, "total_timesteps": 10**9, "checkpoint_interval": 10**9,
-            "torch_deterministic": False, "cpu_offload": False, "compile": False, "data_dir": tempfile.gettempdir(),
+            "torch_deterministic": False, "cpu_offload": False, "compile": False,
         }  # fmt: skip
         self.trainer = pufferl.PuffeRL(config, self.envs, self.policy)
         self.trainer.utilization.stop()
@@ -189,7 +205,7 @@ class _PufferEnvs:
 
 def _puffer_advantages(values, rewards, ended, ratios, advantages, *settings):
     """It stands in for PufferLib's compiled function, whose wheel needs CUDA's libraries to load."""
-    _v_trace(*(tensor.numpy() for tensor in (values, rewards, ended, ratios, advantages)), *settings)
+    _v_trace(*(tensor.detach().numpy() for tensor in (values, rewards, ended, ratios, advantages)), *settings)
     return advantages
 
 
@@ -256,7 +272,7 @@ class Sbx(_Sb3Trainer):
     def __init__(self, setup: Setup) -> None:
         import sbx
 
-        self._build(sbx.PPO, "MlpPolicy", setup, net_arch=[VECTOR_PRESET["width"]] * 2)
+        self._build(sbx.PPO, "MlpPolicy", setup, net_arch=[VECTORS["width"]] * 2)
 
 
 class _ShrunkVecEnv(VecEnvWrapper):

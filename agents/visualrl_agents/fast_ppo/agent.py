@@ -1,40 +1,41 @@
 """`fast-ppo`: PPO with memory, built to train from pixels on a processor."""
 
 import contextlib
+import copy
 import json
 import math
-import zlib
+import threading
 from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-import torch
 from gymnasium.vector import VectorEnv
 
 from gym_visualrl.core import checks
-from visualrl_agents.core.agent import Agent, Arrays, Budget, Policy
-from visualrl_agents.core.copies import can_batch
-from visualrl_agents.core.spaces import Batch, leaves, picture_axes
+from visualrl_agents.core.agent import Agent, Arrays, Budget, Diverged, Policy
+from visualrl_agents.core.copies import can_batch, twin
+from visualrl_agents.core.history import Episode
+from visualrl_agents.core.spaces import Batch
 from visualrl_agents.core.team import Team, team_of
 from visualrl_agents.core.trees import within
-from visualrl_agents.fast_ppo import config as presets
-from visualrl_agents.fast_ppo import environments, imitation
+from visualrl_agents.fast_ppo import acting, environments, imitation
 from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.devices import choose_device, choose_dtype
 from visualrl_agents.fast_ppo.distributions import distribution_for
 from visualrl_agents.fast_ppo.moments import Moments
 from visualrl_agents.fast_ppo.network import Network
 from visualrl_agents.fast_ppo.optimiser import Optimiser
+from visualrl_agents.fast_ppo.presets import presets_for, shows_pictures
 from visualrl_agents.fast_ppo.rollout import Rollout
 from visualrl_agents.fast_ppo.senses import Senses
-from visualrl_agents.fast_ppo.update import update
+from visualrl_agents.fast_ppo.update import Effort, update
 
 __all__ = ["FastPpo"]
 
 _MAX_ROLLOUT_BYTES = 2**33
-_LOG_EVERY = 2**14
-"""Env steps."""
+_RECENT_EPISODES = 200
+_STEPS_BETWEEN_LOGS = 2**14
 
 
 class FastPpo(Agent[FastPpoConfig]):
@@ -42,6 +43,7 @@ class FastPpo(Agent[FastPpoConfig]):
 
     name = "fast-ppo"
     config_type = FastPpoConfig
+    plays_on_threads = True
     _saved_envs: list[Arrays]
     """The states that a loaded run's environments take up when they are made."""
 
@@ -62,7 +64,7 @@ class FastPpo(Agent[FastPpoConfig]):
         """
         count = min(imitation.ENVS, self.config.n_envs)
         rows = math.ceil(checks.whole_number("steps", steps, 2 * count, 10**6) / count)
-        config = self.config.model_copy(update={"n_steps": rows, "novelty_coef": 0})
+        config = self.config.model_copy(update={"n_steps": rows})
         shown = imitation.Demonstration(count, config, self.network, self._distribution, self._rng)
         self.history.start(self.history.plan)
         with contextlib.closing(environments.make_envs(self.env, count)) as envs:
@@ -76,30 +78,29 @@ class FastPpo(Agent[FastPpoConfig]):
         self._senses.adapt(shown.inputs.vectors)
         with team_of(1):
             imitation.imitate(shown, self._optimiser, self._reward_scale([shown]))
+        self._optimiser.update_average(1)
+        self._has_imitated = True
         self._under_way, self._saved_envs = False, [{}] * self.config.threads
         self.history.tick()
         return self
 
+    def warm_up(self) -> None:
+        """Load the kernels, by one small update of a throwaway agent. That is not training time."""
+        if env := twin(self.env):
+            small = {"threads": 1, "n_envs": 4, "n_steps": 2, "n_minibatches": 2, "n_epochs": 1}
+            with env, contextlib.suppress(Diverged):
+                FastPpo(env, **self.config.model_dump() | small).learn(8)
+
     @property
-    def _sees_pictures(self) -> bool:
-        return any(picture_axes(part) for part, _ in leaves(self.env.observation_space))
+    def _decay(self) -> float:
+        """It falls from 1 with each rollout that is learned from, and all schedules follow it."""
+        return (1 + self._updates * self.fewest_steps / self.config.decay_steps) ** -0.5
 
     def _presets(self) -> dict[str, Any]:
-        chosen: dict[str, Any] = {"threads": min(torch.get_num_threads(), 2)}
-        if not self._sees_pictures:
-            chosen |= presets.VECTOR_PRESET
-        if isinstance(self.env.action_space, gym.spaces.Box):
-            chosen |= presets.CONTINUOUS_PRESET
-        if not environments.steps_are_cheap(self.env):
-            chosen |= presets.SLOW_ENV_PRESET
-        elif self.env.get_wrapper_attr("has_goal"):
-            chosen["patience"] = 150 if self._sees_pictures else 60
-        if not can_batch(self.env):
-            chosen |= presets.ONE_ENV_PRESET
-        return chosen
+        return presets_for(self.env)
 
     def _idle_settings(self) -> list[str]:
-        idle = [] if self._sees_pictures else ["picture_size", "patch_features", "novelty_coef"]
+        idle = [] if shows_pictures(self.env) else ["picture_size", "patch_features"]
         return idle if isinstance(self.env.action_space, gym.spaces.Box) else [*idle, "noise_correlation"]
 
     def _build(self) -> None:
@@ -118,11 +119,20 @@ class FastPpo(Agent[FastPpoConfig]):
         self.network = Network(config, self._senses, self._distribution.outputs, self._rng)
         dtype, matrices = choose_dtype(config.precision, device), self.network.hidden_matrices()
         self._optimiser = Optimiser(list(self.network.parameters()), matrices, threads, dtype, device)
+        self._averaged = copy.deepcopy(self.network, {id(self._senses): self._senses})
+        for live, averaged in zip(self.network.parameters(), self._averaged.parameters(), strict=True):
+            averaged.data = self._optimiser.average_of(live)
+        self._updates, self._has_imitated = 0, False
         self._reward_moments = Moments(1)
         self._rollouts = [
             Rollout((config.n_envs + thread) // threads, config, self.network, self._distribution, rng)
             for thread, rng in enumerate(self._rng.spawn(threads))
         ]
+        if threads > 1 and shows_pictures(self.env):
+            # The network's many short calls would fight for the GIL. Drawing is long and does not need it.
+            turn = threading.Lock()
+            for rollout in self._rollouts:
+                rollout.turn = turn
         self._envs: list[VectorEnv] = []
         self._saved_envs = [{}] * threads
         self._under_way = False
@@ -155,7 +165,8 @@ class FastPpo(Agent[FastPpoConfig]):
         self._under_way &= can_batch(self.env)
 
     def _play(self, team: Team, rows: int) -> None:
-        played = team(lambda thread: self._rollouts[thread].play(self._envs[thread], rows))
+        correlation = self.config.noise_correlation * self._decay
+        played = team(lambda thread: self._rollouts[thread].play(self._envs[thread], rows, correlation))
         self.history.env_steps += sum(steps for steps, _ in played)
         self.history.frames += rows * self.config.n_envs
         self._note([ended for _, ended in played])
@@ -168,21 +179,30 @@ class FastPpo(Agent[FastPpoConfig]):
     def _update(self, team: Team) -> None:
         config, steps = self.config, self.history.env_steps
         reward_scale = self._reward_scale(self._rollouts)
-        decay = (1 + steps / config.decay_steps) ** -0.5
-        rate, ent_coef = config.learning_rate * decay, config.ent_coef * decay**2
-        metrics = update(
-            team, self._rollouts, self._optimiser, reward_scale, rate, ent_coef, config.novelty_coef * decay
-        )
+        decay = self._decay
+        effort = Effort(config.learning_rate * decay, config.ent_coef * decay**2, config.n_epochs)
+        if self._has_imitated:
+            effort = imitation.refining(effort, self._updates)
+        metrics = update(team, self._rollouts, self._optimiser, effort, reward_scale)
         for rollout in self._rollouts:
             self._senses.adapt(rollout.inputs.vectors[:-1])
             rollout.turn_over()
+        self._updates += 1
+        self._optimiser.update_average(1 / max(1, self.config.averaging * self._updates))
         if config.patience:
-            patience = config.patience / decay
+            self._give_up(team, config.patience / decay)
+        if steps % _STEPS_BETWEEN_LOGS < self.fewest_steps or not self.history.metrics:
+            self.history.log(**metrics, learning_rate=effort.learning_rate)
+
+    def _give_up(self, team: Team, patience: float) -> None:
+        """End episodes that are much longer than recent successes. While there are none, all may go on."""
+        recent = self.history.episodes.table[-_RECENT_EPISODES:]
+        lengths = recent[recent[:, Episode._fields.index("success")] == 1, Episode._fields.index("steps")]
+        if len(lengths):
+            patience = max(patience, 2 * lengths.mean())
             ended = team(lambda thread: self._rollouts[thread].give_up(self._envs[thread], patience))
             self.history.frames += sum(map(len, ended))
             self._note(ended)
-        if steps % _LOG_EVERY < self.fewest_steps or not self.history.metrics:
-            self.history.log(**metrics, learning_rate=rate)
 
     def _reward_scale(self, rollouts: Sequence[Rollout]) -> float:
         """What rewards are divided by, to keep values near ±1. Small rewards are not scaled up."""
@@ -193,39 +213,13 @@ class FastPpo(Agent[FastPpoConfig]):
     def _act(
         self, observations: Batch, state: Any, episode_start: np.ndarray, deterministic: bool
     ) -> tuple[np.ndarray, Any]:
-        """The state is each episode's count of steps, memory, last action and last shrunk picture."""
-        count, distribution, inputs = (
-            len(episode_start),
-            self._distribution,
-            self._senses.blank(1, len(episode_start)),
+        network = self._averaged if deterministic else self.network
+        outputs, state = acting.look(network, self._distribution, observations, state, episode_start)
+        rng = acting.repeatable_stream(self.seed, outputs, state) if deterministic else self._predict_rng
+        noise = self._distribution.noise(rng, len(outputs)) * (
+            self.config.temperature if deterministic else 1
         )
-        memory, starts = self.network.blank_state(count), episode_start | (state is None)
-        steps, actions = np.zeros(count, np.int64), np.zeros((count, distribution.length), np.float32)
-        new_state = {
-            "steps": steps,
-            "memory": memory.swapaxes(0, 1),
-            "action": actions,
-            "pixels": inputs.pixels[0],
-        }
-        if state is not None:
-            if not isinstance(state, dict) or _shapes(state) != _shapes(new_state):
-                raise ValueError(
-                    "this state is not one that this agent gave: pass None to start new episodes"
-                )
-            for name, part in new_state.items():
-                part[...] = state[name]
-        steps[:] = np.where(starts, 0, steps + 1)
-        self._senses.write(observations, actions, inputs.pixels[0].copy(), starts, inputs.at(0))
-        with torch.inference_mode():
-            outputs = self.network(inputs, starts[None], memory).numpy()
-        if deterministic:  # The draw is then a function of the arguments alone.
-            rng = np.random.default_rng(
-                [self.seed, *(zlib.crc32(part.tobytes()) for part in (steps, outputs))]
-            )
-            noise = distribution.noise(rng, count) * self.config.temperature
-        else:
-            noise = distribution.noise(self._predict_rng, count)
-        return distribution.choose(outputs, noise, actions), new_state
+        return self._distribution.choose(outputs, noise, state["action"]), state
 
     def get_arrays(self) -> Arrays:
         """The weights, the optimiser, the steps not yet learned from and, if native, the environments."""
@@ -236,7 +230,12 @@ class FastPpo(Agent[FastPpoConfig]):
         for thread, saved in enumerate(saved_envs):
             arrays |= {f"envs{thread}/{name}": array for name, array in saved.items()}
         streams = json.dumps([rollout.rng.bit_generator.state for rollout in self._rollouts])
-        return arrays | {"filled": np.array(filled), "streams": np.array(streams)}
+        return arrays | {
+            "filled": np.array(filled),
+            "updates": np.array(self._updates),
+            "has_imitated": np.array(self._has_imitated),
+            "streams": np.array(streams),
+        }
 
     def set_arrays(self, arrays: Arrays) -> None:
         """Take up what `get_arrays` gave."""
@@ -247,6 +246,7 @@ class FastPpo(Agent[FastPpoConfig]):
             live[...] = arrays[name].reshape(live.shape)
         self._optimiser.set_arrays(within(arrays, "optimiser"))
         self._senses.rescale()
+        self._updates, self._has_imitated = int(arrays["updates"]), bool(arrays["has_imitated"])
         for rollout, stream in zip(self._rollouts, json.loads(str(arrays["streams"])), strict=True):
             rollout.filled, rollout.rng.bit_generator.state = filled, stream
         self._saved_envs = [within(arrays, f"envs{thread}") for thread in range(self.config.threads)]
@@ -258,6 +258,18 @@ class FastPpo(Agent[FastPpoConfig]):
             arrays |= {f"rollout{thread}/{name}": live for name, live in rollout.live_arrays(filled).items()}
         return arrays
 
+    def __getstate__(self) -> tuple[dict[str, Any], Arrays]:
+        """Deep copies and pickles are built anew, so that their tensors share memory in the same way."""
+        kept = ("env", "seed", "config", "history", "_rng", "_predict_rng", "_bookmark")
+        return {name: getattr(self, name) for name in kept}, self.get_arrays()
 
-def _shapes(arrays: Arrays) -> dict[str, tuple[int, ...]]:
-    return {name: np.shape(array) for name, array in arrays.items()}
+    def __setstate__(self, state: tuple[dict[str, Any], Arrays]) -> None:
+        vars(self).update(state[0], _rng=np.random.default_rng(0))
+        self._build()
+        self._rng = state[0]["_rng"]
+        self.set_arrays(state[1])
+
+    def __copy__(self) -> "FastPpo":
+        shallow = object.__new__(type(self))
+        vars(shallow).update(vars(self))
+        return shallow

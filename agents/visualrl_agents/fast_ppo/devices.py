@@ -2,8 +2,11 @@
 
 import torch
 
+__all__ = ["choose_device", "choose_dtype"]
+
 
 def choose_device(name: str) -> torch.device:
+    """The device of this name, or an error that says why it cannot be used."""
     try:
         device = torch.device(name)
     except RuntimeError:

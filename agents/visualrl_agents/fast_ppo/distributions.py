@@ -9,6 +9,8 @@ import numpy as np
 
 from gym_visualrl.core.compiled import kernel, subroutine
 
+__all__ = ["Distribution", "Likelihood", "distribution_for"]
+
 LOG_STD_RANGE = (-4.0, 0.5)
 """Of a continuous action, where its bounds are -1 and 1."""
 _LOG_STD_OFFSET = 1.5
@@ -48,6 +50,7 @@ class Distribution(abc.ABC):
     def _fill(self, outputs: np.ndarray, actions: np.ndarray, likelihood: Likelihood) -> None: ...
 
     def likelihood(self, outputs: np.ndarray, actions: np.ndarray) -> Likelihood:
+        """Of `actions` under `outputs`, row by row."""
         result = Likelihood(
             *np.zeros((2, len(outputs)), np.float32), *np.zeros((2, *outputs.shape), np.float32)
         )
@@ -56,6 +59,7 @@ class Distribution(abc.ABC):
 
 
 def distribution_for(space: gym.Space) -> Distribution:
+    """The distribution over this action space."""
     if isinstance(space, gym.spaces.Discrete):
         return Categorical(space)
     if isinstance(space, gym.spaces.Box) and space.dtype is not None and space.dtype.kind == "f":

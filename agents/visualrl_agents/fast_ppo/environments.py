@@ -14,6 +14,8 @@ from visualrl_agents.core import wrappers
 from visualrl_agents.core.copies import batch_of, can_batch
 from visualrl_agents.core.trees import Arrays
 
+__all__ = ["make_envs", "restore", "state_of", "steps_are_cheap"]
+
 
 def steps_are_cheap(env: gym.Env) -> bool:
     """Whether a batch of `env` is stepped by kernels, and not one by one."""
@@ -23,6 +25,7 @@ def steps_are_cheap(env: gym.Env) -> bool:
 
 
 def make_envs(env: gym.Env, count: int) -> VectorEnv:
+    """`count` of `env` that reset on the step after an episode's last, and reuse their observations."""
     return batch_of(env, count, copy=False, autoreset_mode=AutoresetMode.NEXT_STEP)
 
 

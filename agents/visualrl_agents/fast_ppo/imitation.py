@@ -9,7 +9,9 @@ from gymnasium.vector import VectorEnv
 from visualrl_agents.core.agent import Policy
 from visualrl_agents.fast_ppo.optimiser import Optimiser
 from visualrl_agents.fast_ppo.rollout import Rollout
-from visualrl_agents.fast_ppo.update import estimate_advantages, ppo_loss
+from visualrl_agents.fast_ppo.update import Effort, estimate_advantages, ppo_loss
+
+__all__ = ["ENVS", "Demonstration", "imitate", "refining"]
 
 ENVS = 32
 SLIP = 0.1
@@ -78,3 +80,9 @@ def imitate(shown: Demonstration, optimiser: Optimiser, reward_scale: float) -> 
         by_outputs[:, spreads] = 0
         optimiser.collect(0, outputs, torch.from_numpy(by_outputs))
         optimiser.step_alone(config.learning_rate * (1 - step / OPTIMISER_STEPS))
+
+
+def refining(usual: Effort, updates: int) -> Effort:
+    """The usual entropy bonus would undo a copied policy, whose first rollouts are worth several passes."""
+    epochs = max(usual.epochs, 4) if updates < 16 else usual.epochs
+    return Effort(0.7 * usual.learning_rate, 0.2 * usual.ent_coef, epochs)

@@ -11,6 +11,8 @@ import torch
 
 from gym_visualrl.core.compiled import kernel, subroutine
 
+__all__ = ["remember", "remember_plainly"]
+
 _ZERO, _ONE = np.float32(0), np.float32(1)
 
 

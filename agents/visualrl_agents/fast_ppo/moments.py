@@ -4,6 +4,8 @@ import numpy as np
 
 from gym_visualrl.core.compiled import kernel
 
+__all__ = ["Moments"]
+
 
 class Moments:
     """`sums` has three rows: how many vectors there were, their mean, and their squared distances from it."""
@@ -17,6 +19,7 @@ class Moments:
 
     @property
     def mean(self) -> np.ndarray:
+        """0 until there are vectors."""
         return self.sums[1]
 
     @property

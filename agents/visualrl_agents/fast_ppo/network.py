@@ -7,6 +7,8 @@ from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.memory import remember
 from visualrl_agents.fast_ppo.senses import Inputs, Senses
 
+__all__ = ["PIXEL_SCALE", "Network"]
+
 PIXEL_SCALE = 1 / 64
 """Brings levels, which run from -128 to 127, to about ±2."""
 GATE_BIASES = (-4.0, 1.0)
@@ -27,6 +29,8 @@ class Dense(torch.nn.Module):
 
 
 class Network(torch.nn.Module):
+    """Policy and value share all of it. The value is the last of the head's `outputs`."""
+
     def __init__(self, config: FastPpoConfig, senses: Senses, outputs: int, rng: np.random.Generator) -> None:
         super().__init__()
         width, self.memory, self.senses = config.width, config.memory, senses
@@ -60,6 +64,7 @@ class Network(torch.nn.Module):
         return self.head(x).to("cpu", torch.float32)
 
     def encode(self, inputs: Inputs, count: int) -> torch.Tensor:
+        """`(count, width)`, for `count` observations."""
         (pixels, vectors), like, parts = inputs, self.head.bias, []
         if self.patches and self.pictures:
             levels = torch.from_numpy(pixels).to(like).reshape(-1, pixels.shape[-1])

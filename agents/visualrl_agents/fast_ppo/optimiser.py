@@ -13,6 +13,8 @@ import torch
 
 from visualrl_agents.core.trees import Arrays
 
+__all__ = ["Optimiser", "orthogonalised"]
+
 MUON_MOMENTUM = 0.9
 MUON_GAIN = 2.0
 """Muon's learning rate over Adam's."""
@@ -24,7 +26,7 @@ NEWTON_SCHULZ = (
     (2.8769, -3.1427, 1.2046),
 )
 """The coefficients of each step's odd polynomial. The first are steep, to lift small singular values."""
-_SAVED = ("weights", "momentum", "squares")
+_SAVED = ("weights", "average", "momentum", "squares")
 
 
 class Optimiser:
@@ -62,7 +64,18 @@ class Optimiser:
         for parameter, exact, working in views:
             exact.copy_(parameter.detach())
             parameter.data = working
+        self.average, self._working_average = self.weights.clone(), torch.zeros_like(self._working)
         self.publish()
+        self.update_average(0)
+
+    def average_of(self, parameter: torch.Tensor) -> torch.Tensor:
+        """A view of the parameter's running average, which follows `update_average`."""
+        views = zip(self.parameters, self._views(self._working_average), strict=True)
+        return next(view for own, view in views if own is parameter)
+
+    def update_average(self, share: float) -> None:
+        """Move `average` this share of the way to `weights`."""
+        self._working_average.copy_(self.average.lerp_(self.weights, share))
 
     def publish(self, share: slice = slice(None)) -> None:
         """Bring the network's parameters up to date with `weights`."""
@@ -94,10 +107,12 @@ class Optimiser:
         return arrays | {"steps": np.array(self.steps)}
 
     def set_arrays(self, arrays: Arrays) -> None:
+        """Take up what `get_arrays` gave."""
         for name in _SAVED:
             getattr(self, name).copy_(torch.tensor(arrays[name].reshape(getattr(self, name).shape)))
         self.steps = int(arrays["steps"])
         self.publish()
+        self.update_average(0)
 
     def _muon(self, share: slice, rate: float) -> None:
         gradient = self._summed(share)

@@ -4,6 +4,7 @@ The environments reset on the step after an episode's last. So the true last obs
 any other and is valued like any other. The action of that row is ignored, and it is not learned from.
 """
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from gymnasium.vector import VectorEnv
 
 from gym_visualrl.core.compiled import kernel
 from visualrl_agents.core.spaces import Batch
-from visualrl_agents.fast_ppo.config import PATCH, FastPpoConfig
+from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.distributions import Distribution
 from visualrl_agents.fast_ppo.network import Network
-from visualrl_agents.fast_ppo.novelty import Novelty
+
+__all__ = ["Rollout"]
 
 TALLY = np.dtype([("steps", np.int64), ("return", np.float64), ("discounted", np.float64)])
 """Of an episode in progress."""
@@ -36,6 +38,8 @@ class Rollout:
     ) -> None:
         self.config, self.network, self.distribution, self.rng = config, network, distribution, rng
         self.count, self.filled = count, 0
+        self.turn: AbstractContextManager = nullcontext()
+        """Held while the network acts. Threads that share a lock here take turns at that."""
         steps, rows = (config.n_steps, count), (config.n_steps + 1, count)
         self.inputs = network.senses.blank(*rows)
         self.starts, self.terminated, self.ended = np.zeros((3, *rows), bool)
@@ -47,9 +51,6 @@ class Rollout:
         self.first_state, self.state = network.blank_state(count), network.blank_state(count)
         self.noise = distribution.noise(rng, count)
         self.tallies = np.zeros(count, TALLY)
-        self.novelty = None
-        if config.novelty_coef and self.inputs.pixels.size:
-            self.novelty = Novelty(count, network.senses.lines, config.picture_size[1] // PATCH)
 
     def begin(self, envs: VectorEnv) -> None:
         """Start new episodes, and forget any steps not yet learned from."""
@@ -75,13 +76,11 @@ class Rollout:
         self.network.senses.write(observations, self.actions[0], first.pixels, mask, first)
         for array, new in zip(self.inputs, first, strict=True):
             array[0, mask] = new[mask]
-        if self.novelty:
-            self.novelty.seen[mask] = 0
 
-    def play(self, envs: VectorEnv, steps: int) -> tuple[int, np.ndarray]:
+    def play(self, envs: VectorEnv, steps: int, correlation: float = 0.0) -> tuple[int, np.ndarray]:
         """Fill this many more rows. Returns how many true steps that was, and the episodes that ended."""
         rows, inputs, senses = range(self.filled, self.filled + steps), self.inputs, self.network.senses
-        noises = self._noises(steps)
+        noises = self._noises(steps, correlation)
         with torch.inference_mode():
             for row, noise in zip(rows, noises, strict=True):
                 actions = self._choose(row, noise)
@@ -100,14 +99,6 @@ class Rollout:
         taken, ended = _tally(rows.start, rows.stop, self.config.gamma, *arrays)
         return taken, episodes[:ended]
 
-    def bonuses(self) -> np.ndarray:
-        """The novelty of what each step led to, less the mean, so that it is no reason to put off the end."""
-        bonuses = np.zeros(self.rewards.shape)
-        if self.novelty:
-            # After a reward, places that it has seen may be worth another visit.
-            self.novelty.measure(self.inputs.pixels[1:], self.starts[1:] | (self.rewards > 0), bonuses)
-        return bonuses - bonuses.mean()
-
     def turn_over(self) -> None:
         """Make the latest observation the first of the next rollout."""
         for array in (*self.inputs, self.starts, self.terminated, self.ended):
@@ -120,25 +111,24 @@ class Rollout:
         arrays = {name: array[: filled + 1] for name, array in observed.items()}
         for name, array in self._named("outputs", "actions", "rewards", "discounted").items():
             arrays[name] = array[:filled]
-        if self.novelty:
-            arrays |= {"views": self.novelty.views, "seen": self.novelty.seen}
         return arrays | self._named("first_state", "state", "noise", "tallies")
 
     def _named(self, *names: str) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in names}
 
     def _choose(self, row: int, noise: np.ndarray) -> Any:
-        self.outputs[row] = outputs = self._look(row, self.state)
-        return self.distribution.choose(outputs, noise, self.actions[row])
+        with self.turn:
+            self.outputs[row] = outputs = self._look(row, self.state)
+            return self.distribution.choose(outputs, noise, self.actions[row])
 
     def _look(self, row: int, state: np.ndarray) -> np.ndarray:
         one = slice(row, row + 1)
         return self.network.forward(self.inputs.at(one), self.starts[one], state).numpy()
 
-    def _noises(self, steps: int) -> np.ndarray:
+    def _noises(self, steps: int, correlation: float) -> np.ndarray:
         noises = self.distribution.noise(self.rng, steps, self.count)
-        if self.config.noise_correlation:
-            _correlate(noises.reshape(steps, -1), self.noise.ravel(), self.config.noise_correlation)
+        if correlation:
+            _correlate(noises.reshape(steps, -1), self.noise.ravel(), correlation)
         return noises
 
 

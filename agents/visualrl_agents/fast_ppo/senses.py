@@ -7,12 +7,16 @@ import numpy as np
 
 from gym_visualrl.core.compiled import kernel
 from visualrl_agents.core.spaces import Batch, leaves, picture_axes
-from visualrl_agents.fast_ppo.config import PATCH, FastPpoConfig
+from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.moments import Moments
 from visualrl_agents.fast_ppo.shrinking import Shrinker, write_change
 
-DEVIATION_FLOOR = 0.05
-"""Added to each input's standard deviation, so that one that has hardly varied yet is not blown up."""
+__all__ = ["Inputs", "Senses"]
+
+DEVIATION_FLOOR, SHARE_FLOOR = 0.01, 0.3
+"""Added to an input's standard deviation before it is divided by that. The second is for inputs that run from
+0 to 1, such as a retina's cells: one that is seldom lit means no more than any other."""
+ADAPT_ROWS = 512
 LARGEST_INPUT = np.float32(10)
 
 
@@ -25,6 +29,7 @@ class Inputs(NamedTuple):
     """float32 `(..., vector_length)`: all else that is observed and, with memory, what the last step did."""
 
     def at(self, index: Any) -> "Inputs":
+        """Both arrays at `index`."""
         return Inputs(self.pixels[index], self.vectors[index])
 
 
@@ -35,18 +40,18 @@ class Senses:
         self._space = space
         self._parts: list[tuple[Shrinker | None, slice]] = []
         """For each of the space's leaves: its shrinker if it is a picture, and its place in the last axis."""
-        self.lines = np.zeros(0, np.int64)
-        """As `Shrinker.lines`, for all pictures."""
+        self._floors: list[float] = []
         patches = patch_length = length = 0
         for part, _ in leaves(space):
             if isinstance(part, gym.spaces.Box) and picture_axes(part):
                 shrinker = Shrinker(part, config.picture_size)
                 self._parts.append((shrinker, slice(patch_length, patch_length + shrinker.patch_length)))
-                self.lines = np.append(self.lines, shrinker.lines + len(self.lines) // PATCH)
                 patches, patch_length = shrinker.patches, patch_length + shrinker.patch_length
             elif isinstance(part, gym.spaces.Box | gym.spaces.MultiBinary | gym.spaces.Discrete):
                 self._parts.append((None, slice(length, length + gym.spaces.flatdim(part))))
                 length += gym.spaces.flatdim(part)
+                flat: Any = gym.spaces.flatten_space(part)
+                self._floors += [*np.where((flat.low == 0) & (flat.high == 1), SHARE_FLOOR, DEVIATION_FLOOR)]
             else:
                 raise ValueError(f"fast-ppo observes Box, Discrete and MultiBinary spaces, not {part}")
         self._memory, self._observed = config.memory, length
@@ -57,6 +62,7 @@ class Senses:
         self.rescale()
 
     def blank(self, *counts: int) -> Inputs:
+        """Zeros, with `counts` as their first axes."""
         pixels = np.zeros((*counts, *self.pixels_shape), np.int8)
         return Inputs(pixels, np.zeros((*counts, self.vector_length), np.float32))
 
@@ -80,9 +86,10 @@ class Senses:
             _write_last_step(actions, starts, vectors, self._observed)
 
     def adapt(self, vectors: np.ndarray) -> None:
-        """Take these into the mean and deviation by which vectors are standardised."""
+        """Take a sample of these into the mean and deviation by which vectors are standardised."""
         if self._observed:
-            self.moments.add(vectors.reshape(-1, self.vector_length))
+            rows = vectors.reshape(-1, self.vector_length)
+            self.moments.add(np.ascontiguousarray(rows[:: len(rows) // ADAPT_ROWS | 1]))
             self.rescale()
 
     def rescale(self) -> None:
@@ -90,12 +97,12 @@ class Senses:
         self._offsets = np.zeros(self.vector_length, np.float32)
         self._scales = np.ones(self.vector_length, np.float32)
         self._offsets[: self._observed] = self.moments.mean
-        self._scales[: self._observed] = 1 / (self.moments.deviation + DEVIATION_FLOOR)
+        self._scales[: self._observed] = 1 / (self.moments.deviation + self._floors)
 
     def standardised(self, vectors: np.ndarray) -> np.ndarray:
         """`(steps, envs, length)` as `(steps × envs, length)`, with mean 0 and deviation about 1."""
         out = np.empty((vectors.shape[0] * vectors.shape[1], self.vector_length), np.float32)
-        _standardise(np.ascontiguousarray(vectors).reshape(out.shape), self._offsets, self._scales, out)
+        _standardise(vectors, self._offsets, self._scales, out)
         return out
 
 
@@ -111,6 +118,9 @@ def _write_last_step(actions: np.ndarray, starts: np.ndarray, vectors: np.ndarra
 
 @kernel
 def _standardise(vectors: np.ndarray, offsets: np.ndarray, scales: np.ndarray, out: np.ndarray) -> None:
-    for row in range(len(out)):
-        for k in range(len(offsets)):
-            out[row, k] = min(max((vectors[row, k] - offsets[k]) * scales[k], -LARGEST_INPUT), LARGEST_INPUT)
+    steps, envs, length = vectors.shape
+    for step in range(steps):
+        for env in range(envs):
+            for k in range(length):
+                value = (vectors[step, env, k] - offsets[k]) * scales[k]
+                out[step * envs + env, k] = min(max(value, -LARGEST_INPUT), LARGEST_INPUT)

@@ -9,6 +9,8 @@ from gym_visualrl.core.compiled import kernel, subroutine
 from visualrl_agents.core.spaces import as_pictures, picture_shape
 from visualrl_agents.fast_ppo.config import PATCH
 
+__all__ = ["Shrinker", "write_change"]
+
 
 class Shrinker:
     """For a space of pictures: grey or colour, stacked or not, and with channels first or last.
@@ -32,9 +34,6 @@ class Shrinker:
         squares = places[:, :, lefts].reshape(planes, rows // PATCH, PATCH, columns // PATCH, PATCH, channels)
         self.patches = (rows // PATCH) * (columns // PATCH)
         self.patch_length = planes * PATCH * PATCH * channels
-        lines = np.arange(planes * PATCH * channels).reshape(planes, PATCH, 1, channels)
-        self.lines = lines.repeat(PATCH, axis=2).ravel()
-        """For each entry of a patch, a number that it shares with the others of its row and colour."""
         self._sources = squares.transpose(1, 3, 0, 2, 4, 5).reshape(self.patches, -1).astype(np.uint32)
 
     def write(self, pictures: np.ndarray, out: np.ndarray, first: int = 0) -> None:

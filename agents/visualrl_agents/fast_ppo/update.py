@@ -13,10 +13,20 @@ from visualrl_agents.core.team import Team
 from visualrl_agents.fast_ppo.optimiser import Optimiser
 from visualrl_agents.fast_ppo.rollout import Rollout
 
+__all__ = ["Effort", "estimate_advantages", "ppo_loss", "update"]
+
 ADVANTAGE_FLOOR = 0.1
 """Added to the advantages' deviation before they are divided by it. Without it, a small penalty becomes the
 whole signal while no goal has been reached, and the robot learns to stand still."""
 METRICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+
+
+class Effort(NamedTuple):
+    """The settings that change from one update to the next."""
+
+    learning_rate: float
+    ent_coef: float
+    epochs: int
 
 
 class Targets(NamedTuple):
@@ -29,22 +39,17 @@ class Targets(NamedTuple):
 
 
 def update(
-    team: Team,
-    rollouts: Sequence[Rollout],
-    optimiser: Optimiser,
-    reward_scale: float,
-    rate: float,
-    ent_coef: float,
-    novelty_coef: float,
+    team: Team, rollouts: Sequence[Rollout], optimiser: Optimiser, effort: Effort, reward_scale: float
 ) -> dict[str, float]:
     """Learn from full rollouts, and return the means of `METRICS`."""
     config = rollouts[0].config
-    targets = team(lambda thread: targets_of(rollouts[thread], reward_scale, novelty_coef))
+    targets = team(lambda thread: targets_of(rollouts[thread], reward_scale))
     count = max(sum(float(part.weights.sum()) for part in targets), 1)
     mean = sum(float(part.advantages.sum()) for part in targets) / count
     square = sum(float(np.square(part.advantages).sum()) for part in targets) / count
     deviation = math.sqrt(max(square - mean**2, 0)) + ADVANTAGE_FLOOR
-    coefficients = mean, deviation, config.clip_range, config.vf_coef, ent_coef, config.n_minibatches / count
+    share = config.n_minibatches / count
+    coefficients = mean, deviation, config.clip_range, config.vf_coef, effort.ent_coef, share
 
     def backpropagate(thread: int, minibatch: int) -> np.ndarray:
         rollout = rollouts[thread]
@@ -60,14 +65,14 @@ def update(
         return sums
 
     totals = np.zeros(len(METRICS))
-    for _ in range(config.n_epochs):
+    for _ in range(effort.epochs):
         for minibatch in range(config.n_minibatches):
             totals += sum(team(backpropagate, minibatch))
             if not np.isfinite(totals).all():
                 raise Diverged("training diverged: the loss is not finite. Check rewards and observations")
             optimiser.steps += 1
-            team(optimiser.step, rate)
-    return dict(zip(METRICS, (totals / (count * config.n_epochs)).tolist(), strict=True))
+            team(optimiser.step, effort.learning_rate)
+    return dict(zip(METRICS, (totals / (count * effort.epochs)).tolist(), strict=True))
 
 
 @kernel
@@ -114,7 +119,7 @@ def ppo_loss(
     return by_outputs, sums
 
 
-def targets_of(rollout: Rollout, reward_scale: float, novelty_coef: float) -> Targets:
+def targets_of(rollout: Rollout, reward_scale: float) -> Targets:
     config, shape = rollout.config, rollout.rewards.shape
     outputs, actions = (
         array.reshape(math.prod(shape), -1) for array in (rollout.outputs[:-1], rollout.actions)
@@ -122,7 +127,7 @@ def targets_of(rollout: Rollout, reward_scale: float, novelty_coef: float) -> Ta
     log_probs = rollout.distribution.likelihood(outputs, actions).log_probs.reshape(shape)
     values, rewards = (
         rollout.outputs[:, :, -1],
-        rollout.rewards / reward_scale + novelty_coef * rollout.bonuses(),
+        rollout.rewards / reward_scale,
     )
     advantages = estimate_advantages(
         rewards, values, rollout.terminated, rollout.ended, config.gamma, config.gae_lambda

@@ -1,5 +1,8 @@
 """fast-ppo as its users meet it."""
 
+import copy
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -56,16 +59,30 @@ def test_short_calls_and_a_resume_repeat_one_long_call_exactly(env_id, threads, 
         return FastPpo(gym.make(env_id, max_episode_steps=30), seed, threads=threads, patience=12, **SMALL)
 
     whole, parts = make().learn(1200), make()
-    for _ in range(11):
+    while parts.history.env_steps < 500 or not parts.get_arrays()["filled"]:
         parts.learn(50)
-    assert parts.get_arrays()["filled"] > 0
     parts.predict(parts.env.observation_space.sample())
     parts.save(tmp_path / "first")
     load(tmp_path / "first").save(tmp_path / "second")
-    resumed = load(tmp_path / "second").learn(650)
+    resumed = load(tmp_path / "second").learn(1200 - parts.history.plan.steps)
     assert np.array_equal(weights(resumed), weights(whole))
     assert np.array_equal(resumed.history.episodes.table[:, :4], whole.history.episodes.table[:, :4])
     assert not np.array_equal(weights(make(4).learn(1200)), weights(whole))
+
+
+def test_deep_copies_and_pickles_train_on_as_the_agent_does():
+    agent = FastPpo(MAZE, threads=2, **SMALL).learn(150)
+    copies = copy.deepcopy(agent), pickle.loads(pickle.dumps(agent))
+    expected = weights(agent.learn(300))
+    assert all(np.array_equal(weights(made.learn(300)), expected) for made in copies)
+
+
+def test_it_gives_up_on_long_episodes_only_once_some_succeed():
+    settings = SMALL | {"patience": 10, "decay_steps": 1e9}
+    four_rooms = FastPpo(gym.make("PhotoFourRooms-v0", max_episode_steps=100), **settings).learn(3000)
+    assert {episode.steps for episode in four_rooms.history.episodes} == {100}
+    episodes = FastPpo(RETINA, **settings).learn(20_000).history.episodes
+    assert any(episode.steps < 300 and episode.total_reward == 0 for episode in episodes)
 
 
 def test_a_run_loaded_into_another_world_does_not_bring_its_own_along(tmp_path):
