@@ -6,7 +6,7 @@ import cv2
 import torch
 from threadpoolctl import threadpool_limits
 
-from benchmarks import agents, costs, interfaces, peers
+from benchmarks import costs, interfaces, peers
 from benchmarks.publish import RESULTS, publish
 from visualrl_agents.core.files import csv_bytes, write_file
 
@@ -17,9 +17,6 @@ TABLES = {
     "calls": costs.calls,
     "scaling": costs.scaling,
     "threads-and-bullet": costs.threads_and_bullet,
-    "agents": agents.throughput,
-    "time-to-skill": agents.time_to_skill,
-    "path-learner": agents.path_learner,
 }
 
 if __name__ == "__main__":
