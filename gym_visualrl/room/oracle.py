@@ -10,7 +10,7 @@ from gym_visualrl.core.compiled import Record, kernel, subroutine
 from gym_visualrl.room.legend import FLOOR, GOAL, ITEM
 from gym_visualrl.room.robot import LEFT, SHARES, move
 from gym_visualrl.room.rules import Rules
-from gym_visualrl.room.scene import OPEN
+from gym_visualrl.room.scene import CELL, OPEN
 from gym_visualrl.room.simulation import RoomSimulation
 from gym_visualrl.room.things import hazard_on, touches
 from gym_visualrl.room.ways import length_at, measure_ways
@@ -26,6 +26,10 @@ LAST_LEG = 6
 BAD_ITEM_COST = 12
 """In steps: the detour that is worth taking to keep off an item that costs reward."""
 MAX_POSES, MAX_POSES_TO_ACT = 8_000_000, 200_000
+_PAGE = 8
+"""The side of a page of the search's table, in squares of a quarter stride."""
+_LONG_WAY = 10.0
+"""In metres."""
 _FORBIDDEN, _ORDINARY, _BAD, _ARRIVES = range(4)
 
 
@@ -171,19 +175,24 @@ def _search(
     whole_way = length_at(free[0], lengths[0], first[0], first[1])
     enough = whole_way - horizon * stride if whole_way < math.inf else horizon * 1e6
     nodes = [(first, whole_way, 0, -1, -1)]  # State, way left, cost so far, parent and action.
-    queue, costs, best, arrived = [(0, 0.0, 0)], {-1: 0}, 0, False
+    # The least cost of each pose so far, in pages that are made when the search first comes to them.
+    side = int(max(cells.shape) * 4 * CELL / slot.stride) // _PAGE + 1
+    pages, costs = np.zeros((len(free), side, side), np.int32), [np.zeros((1, 1, 1), np.int32)]
+    # Over a long way the estimate falls far short, and would only make the search redo its work.
+    trust = 0.97 if min(horizon * stride, whole_way) < _LONG_WAY else 0.0
+    queue, best = [(0, 0.0, 0)], 0
     while queue and len(nodes) < max_poses:
         _, left, parent = heapq.heappop(queue)
         state, way, cost, _, _ = nodes[parent]
         if way < nodes[best][1]:
             best = parent
-        arrived = left < 0
-        if arrived or (way <= enough and horizon < math.inf):
+        if left < 0 or (way <= enough and horizon < math.inf):
             break
         for action in range(len(shares)):
             after, kind = _try(slot, shares[action], scenes, cells, things, marks, keys, state)
             x, y, heading, layer = after
-            left = length_at(free[layer], lengths[layer], x, y)
+            stays = x == state[0] and y == state[1] and layer == state[3]
+            left = way if stays else length_at(free[layer], lengths[layer], x, y)
             # A way that ends, or shrinks by a leap, went through a gap that has no width.
             leaps = layer == state[3] and way < math.inf and not abs(way - left) < 1.5 * stride + 0.2
             if kind == _FORBIDDEN or (leaps and kind != _ARRIVES):
@@ -193,15 +202,15 @@ def _search(
                 left, ahead = -1.0, 0
             else:
                 sector = round((heading - first[2]) / math.tau * sectors) % sectors
-                place = (
-                    (round(4 * x / slot.stride) << 16 | round(4 * y / slot.stride)) << 16
-                    | sector << 6
-                    | layer
-                )
-                if costs.get(place, spent + 1) <= spent:
+                i, j = round(4 * x / slot.stride), round(4 * y / slot.stride)
+                if not pages[layer, i // _PAGE, j // _PAGE]:
+                    pages[layer, i // _PAGE, j // _PAGE] = len(costs)
+                    costs.append(np.zeros((_PAGE, _PAGE, sectors), np.int32))
+                page = costs[pages[layer, i // _PAGE, j // _PAGE]]
+                if 0 < page[i % _PAGE, j % _PAGE, sector] <= spent:
                     continue
-                costs[place] = spent
-                ahead = max(1, math.ceil(min(0.97 * left - 0.03, 1e4) / stride))
+                page[i % _PAGE, j % _PAGE, sector] = spent
+                ahead = max(1, math.ceil((trust * min(left, 1e4) - 0.03) / stride))
             nodes.append((after, left, spent, parent, action))
             heapq.heappush(queue, (spent + ahead, left, len(nodes) - 1))
 
