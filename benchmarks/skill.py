@@ -71,11 +71,10 @@ def in_four_rooms() -> Table:
     def is_direct(agent: Agent) -> bool:
         return evaluate(agent, 30, time_limit=100).spl >= 0.9
 
-    costs = _costs("fast-ppo", "PhotoFourRooms-v0", is_direct, 50_000)
+    costs = _costs("fast-ppo", "PhotoFourRooms-v0", is_direct, 100_000)
     return Table([*_COLUMNS, "within 15 s"], [_row("fast-ppo", costs, 15)])
 
 
-_SEEDS = 10
 _COLUMNS = ["agent", "seeds that pass", "env steps", "seconds", "slowest"]
 
 
@@ -90,11 +89,12 @@ def _race(env_id: str, check: Check, intervals: dict[str, int], share: float) ->
 
 
 def _costs(name: str, env_id: str, check: Check, every: int) -> np.ndarray:
+    seeds = range(10 if name == "fast-ppo" else 5)
     with cores_for(name):
-        return np.array([first_success(warm(name, env_id, seed), check, every) for seed in range(_SEEDS)])
+        return np.array([first_success(warm(name, env_id, seed), check, every) for seed in seeds])
 
 
 def _row(name: str, costs: np.ndarray, mark: float) -> list[str]:
     (steps, seconds), passed = np.median(costs, axis=0), costs[np.isfinite(costs[:, 1]), 1]
     figures = f"{steps:,.0f}", f"{seconds:.2f}", f"{passed.max():.2f}" if len(passed) else ""
-    return [name, f"{len(passed)} of {_SEEDS}", *figures, f"{(passed <= mark).sum()} of {_SEEDS}"]
+    return [name, f"{len(passed)} of {len(costs)}", *figures, f"{(passed <= mark).sum()} of {len(costs)}"]

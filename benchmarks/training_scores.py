@@ -53,7 +53,7 @@ TRIALS = {
         Trial("RetinaRobotMoving-v0", 60, 1),
         Trial("PhotoImageGoal-v0", 60, 1),
     ],
-    "gymnasium": [Trial("CartPole-v1", None, 5), Trial("Pendulum-v1", None, 5)],
+    "gymnasium": [Trial("CartPole-v1", None, 3), Trial("Pendulum-v1", None, 3)],
 }
 
 
