@@ -19,11 +19,11 @@ VECTORS: dict[str, Any] = {
     "width": 64,
     "layers": 1,
     "temperature": 0.0,
-    "n_envs": 512,
-    "n_steps": 8,
+    "n_envs": 384,
+    "n_steps": 12,
     "n_minibatches": 2,
-    "learning_rate": 1e-2,
-    "gamma": 0.97,
+    "learning_rate": 1.5e-2,
+    "gamma": 0.96,
     "patience": 60,
     "decay_steps": 100_000,
 }
@@ -38,8 +38,7 @@ DEAR_STEPS: dict[str, Any] = {
     "n_steps": 32,
     "n_minibatches": 4,
     "n_epochs": 4,
-    "learning_rate": 3e-3,
-    "ent_coef": 0.03,
+    "learning_rate": 1e-3,
     "patience": None,
 }
 """Environments that are stepped one by one in Python, so that it pays to learn more from each step."""

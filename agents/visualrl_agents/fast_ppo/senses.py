@@ -13,7 +13,7 @@ from visualrl_agents.fast_ppo.shrinking import Shrinker, write_change
 
 __all__ = ["Inputs", "Senses"]
 
-DEVIATION_FLOOR, SHARE_FLOOR = 0.01, 0.3
+DEVIATION_FLOOR, SHARE_FLOOR = 0.01, 0.25
 """Added to an input's standard deviation before it is divided by that. The second is for inputs that run from
 0 to 1, such as a retina's cells: one that is seldom lit means no more than any other."""
 ADAPT_ROWS = 512
