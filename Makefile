@@ -4,7 +4,7 @@ TORCH = torch==2.13.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 DEV = .venv/dev/bin
 
-.PHONY: demo test test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat
+.PHONY: demo test test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat floors
 .DEFAULT_GOAL := demo
 .SECONDARY:
 
@@ -70,7 +70,8 @@ docs_needs = -c constraints.txt -e ".[agents,docs]"
 dev_needs = -c constraints.txt -e ".[dev]"
 dev_if_possible = pybullet mahotas
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
-peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5
+peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5 \
+	memory-maze==1.0.3 gym==0.26.2
 trainers_needs = --compile -c constraints.txt -e ".[all]" sb3-contrib sbx-rl==0.28.0 nvidia-ml-py psutil pyro-ppl rich-argparse
 sb3_needs = -e . stable-baselines3==2.9.2
 rl_zoo_needs = -e . rl_zoo3==2.9.2
@@ -93,7 +94,17 @@ minari_needs = -e ".[agents]" "minari[create,hdf5]==0.6.0"
 LIBRARIES = sb3 rl_zoo torchrl tianshou skrl rllib minari
 MATRIX = 3.10-0.29.1 3.11-1.1.1 3.12-1.2.2 3.13-1.4.0
 
-compat: $(LIBRARIES:%=example-%) $(MATRIX:%=matrix-%)
+compat: $(LIBRARIES:%=example-%) $(MATRIX:%=matrix-%) floors
+
+# The tests, on the oldest version that pyproject.toml allows of everything that users install.
+floors_needs = -c .venv/floors.txt -e ".[all]" hypothesis pytest pytest-xdist sb3-contrib
+.venv/floors/ready: .venv/floors.txt
+.venv/floors.txt: pyproject.toml
+	mkdir -p $(@D)
+	grep -oE '[a-z0-9-]+>=[0-9.]+' $< | awk -F'>=' '{ floor[$$1] = $$2 } END { for (n in floor) print n "==" floor[n] }' >$@
+
+floors: .venv/floors/ready
+	.venv/floors/bin/pytest -n auto $(TESTS)
 
 example-%: .venv/%/ready
 	.venv/$*/bin/python examples/with_$*.py

@@ -7,26 +7,32 @@ from typing import Any
 
 import numpy as np
 
+__all__ = ["finite_array", "flag", "known_options", "mask", "number", "one_of", "whole_number"]
+
 
 def number(name: str, value: Any, low: float, high: float) -> float:
+    """`value` as a float from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not low <= float(value) <= high:
         raise ValueError(f"{name} must be a number from {low:g} to {high:g}, not {reprlib.repr(value)}")
     return float(value)
 
 
 def whole_number(name: str, value: Any, low: int, high: int) -> int:
+    """`value` as an int from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         raise ValueError(f"{name} must be a whole number from {low} to {high}, not {reprlib.repr(value)}")
     return int(value)
 
 
 def flag(name: str, value: Any) -> bool:
+    """`value` as a bool."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {reprlib.repr(value)}")
     return bool(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Raise `ValueError` unless `value` is among `choices`."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {reprlib.repr(value)}")
 
@@ -55,6 +61,7 @@ def mask(name: str, value: Any, count: int) -> np.ndarray:
 
 
 def known_options(options: Any, known: Collection[str]) -> None:
+    """Raise `ValueError` unless `options` is a dict whose keys are all `known`."""
     if not isinstance(options, Mapping):
         raise ValueError(f"reset options must be a dict, not {reprlib.repr(options)}")
     for name in options:

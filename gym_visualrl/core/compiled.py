@@ -1,6 +1,6 @@
 """The decorators that turn Python functions into machine code, by Numba.
 
-None checks bounds, unless the process starts with `NUMBA_BOUNDSCHECK=1`. The disk cache builds on classes
+None checks bounds, unless the process starts with `NUMBA_BOUNDSCHECK=1`. The classes below build on ones
 that Numba does not promise to keep, which is why pyproject.toml has an upper bound on its version.
 """
 
@@ -12,6 +12,8 @@ from typing import Any, TypeAlias, TypeVar
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
@@ -40,12 +42,13 @@ def kernel_in_place(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """Let kernels call `function`. That compiles sooner than a kernel; to Python it stays plain Python."""
-    return register_jitable(**_OPTIONS)(function)
+    return register_jitable(**_OPTIONS, pipeline_class=_SubroutineCompiler)(function)
 
 
 def fused_subroutine(function: Function) -> Function:
     """A subroutine that may multiply and add in one step. Its last bits then depend on the processor."""
-    return register_jitable(**_OPTIONS, fastmath={"contract"})(function)
+    vars(function)["is_fused"] = True  # For its fingerprint.
+    return register_jitable(**_OPTIONS, pipeline_class=_SubroutineCompiler, fastmath={"contract"})(function)
 
 
 def work_space(fields: np.dtype) -> np.ndarray:
@@ -53,6 +56,26 @@ def work_space(fields: np.dtype) -> np.ndarray:
     memory = np.empty(fields.itemsize + 64, np.uint8)
     start = -memory.ctypes.data % 64
     return memory[start : start + fields.itemsize].view(fields)
+
+
+class _SubroutineCompiler(Compiler):
+    """Leaves optimising and machine code to the kernel. Numba would do both again at each level of calls."""
+
+    def __init__(self, typing_context: Any, context: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing_context, context, _OnlyForInlining(context.codegen(), "subroutine"), *rest)
+
+
+class _OnlyForInlining(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # Keeps a copy for the callers.
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # No machine code is made for these.
+        super()._finalize_final_module()
 
 
 class _DiskCache(NullCache):

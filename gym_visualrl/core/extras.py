@@ -3,8 +3,12 @@
 import importlib
 from types import ModuleType
 
+__all__ = ["MissingExtraError", "require"]
+
 
 class MissingExtraError(ImportError):
+    """An optional library is missing. The message names the extra that installs it."""
+
     def __init__(self, module: str | None, extra: str) -> None:
         super().__init__(module, extra)
 
@@ -14,6 +18,7 @@ class MissingExtraError(ImportError):
 
 
 def require(module: str, extra: str) -> ModuleType:
+    """Import `module`, or raise `MissingExtraError` for `extra`."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

@@ -51,7 +51,8 @@ def _parts_of(definition: Any) -> list[Any]:
         return [(name, part) for name, part in members if callable(part) or not name.startswith("__")]
     code = definition.__code__
     enclosed = [cell.cell_contents for cell in definition.__closure__ or ()]
-    return [code, definition.__defaults__, enclosed, _look_up(_names_in(code), definition.__globals__)]
+    named = _look_up(_names_in(code), definition.__globals__)
+    return [code, definition.__defaults__, enclosed, named, *vars(definition).items()]
 
 
 def _names_in(code: CodeType) -> list[str]:

@@ -12,14 +12,18 @@ import numpy as np
 from gym_visualrl.core.extras import require
 from gym_visualrl.core.simulation import RENDER_FPS, Simulation
 
+__all__ = ["NO_DISPLAY", "Screen", "has_display", "load_pygame"]
+
 NO_DISPLAY = "there is no display to open a window on"
 
 
 def has_display() -> bool:
+    """Whether a window could open."""
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def load_pygame() -> ModuleType:
+    """Import pygame in silence, or raise `OSError` if it would have no display."""
     if not has_display() and not os.environ.get("SDL_VIDEODRIVER"):
         raise OSError(NO_DISPLAY)
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -27,6 +31,8 @@ def load_pygame() -> ModuleType:
 
 
 class Screen:
+    """Draws a simulation in its render mode, and holds the window if there is one."""
+
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         self._opened = False

@@ -23,12 +23,14 @@ def scramble(bits: np.uint64) -> np.uint64:
 
 @kernel
 def seed_streams(streams: np.ndarray, indices: np.ndarray, seeds: np.ndarray) -> None:
+    """Restart `streams[indices]` from uint64 seeds."""
     for k in range(len(indices)):
         streams[indices[k]] = scramble(seeds[k] + _INCREMENT)
 
 
 @subroutine
 def random_bits(slot: Record) -> np.uint64:
+    """The next 64 bits of a slot's stream."""
     slot.stream += _INCREMENT
     return scramble(slot.stream)
 
@@ -40,6 +42,7 @@ def _unit(bits: np.uint64) -> float:
 
 @subroutine
 def uniform(slot: Record, low: float, high: float) -> float:
+    """A number from `low` up to `high`."""
     return low + (high - low) * _unit(random_bits(slot))
 
 
@@ -88,4 +91,5 @@ def normal_pair(key: np.uint64, index: int) -> tuple[float, float]:
 
 @subroutine
 def normal(slot: Record) -> float:
+    """A standard normal number."""
     return normal_pair(random_bits(slot), 0)[0]

@@ -5,6 +5,8 @@ from typing import Any
 
 from gym_visualrl.core import checks
 
+__all__ = ["RetinaConfig"]
+
 
 @dataclasses.dataclass
 class RetinaConfig:

@@ -116,6 +116,7 @@ def _rolls_over_axle(before: complex, after: complex) -> bool:
 
 @subroutine
 def touches_axle(obstacle: complex) -> bool:
+    """Whether an obstacle at this place overlaps the robot."""
     return max(abs(obstacle.real) - 1.0, 0.0) ** 2 + obstacle.imag**2 < OBSTACLE_RADIUS**2
 
 
@@ -149,6 +150,7 @@ def drive(slot: Record, left: float, right: float) -> None:
 
 @subroutine
 def advance_slot(slot: Record, left: float, right: float) -> None:
+    """One step with noise, for any wheel commands. A slot that has terminated stays as it is."""
     if slot.terminated:
         slot.reward = 0.0
         return
@@ -163,6 +165,7 @@ def advance_slot(slot: Record, left: float, right: float) -> None:
 
 @kernel
 def advance(slots: np.ndarray, trails: np.ndarray, actions: np.ndarray, skip: np.ndarray) -> None:
+    """Step each slot whose `skip` is false. `actions` is float64, `(slots, 2)`."""
     for index in range(len(slots)):
         if not skip[index]:
             slot = slots[index]

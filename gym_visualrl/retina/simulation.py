@@ -13,6 +13,8 @@ from gym_visualrl.core.simulation import Simulation
 from gym_visualrl.retina import dynamics, sensor
 from gym_visualrl.retina.config import RetinaConfig
 
+__all__ = ["RetinaSimulation", "observations_of"]
+
 MAX_DISTANCE = 1000.0
 _ANYWHERE = complex(math.nan, math.nan)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
@@ -40,6 +42,8 @@ def _step_one(
 
 
 class RetinaSimulation(Simulation):
+    """A batch of retina robots. Observations are float32, `(slots, cells in all)`."""
+
     config_type = RetinaConfig
     config: RetinaConfig
     fixed_fields = (

@@ -16,6 +16,7 @@ _CENTRE, _HALF_VIEW = 3.2j, 6.2 + 4.4j
 
 
 def draw(slot: Record, trail: np.ndarray, observation: np.ndarray) -> np.ndarray:
+    """One slot as uint8 RGB, `(HEIGHT, WIDTH, 3)`."""
     pairs = observation.reshape(2 if slot["has_obstacle"] else 1, 2, -1)
     strips = [_retinas(pair, name) for pair, name in zip(pairs, ("target", "obstacle"), strict=False)]
     return np.concatenate([_world(slot, trail, HEIGHT - _STRIP_HEIGHT * len(strips)), *strips])

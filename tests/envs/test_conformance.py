@@ -1,6 +1,7 @@
 """What every single environment must do. These tests need only the base install."""
 
 import copy
+import functools
 import json
 import pickle
 import warnings
@@ -10,12 +11,24 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from gym_visualrl import ENV_IDS
 from tests.helpers import arrays_in, assert_same, random_actions, roll
+
+VARIANTS = [("PhotoKeyDoor-v0", {"continuous": True, "depth": True, "progress_reward": 1, "num_levels": 50})]
+
+
+@pytest.fixture(params=[(name, {}) for name in ENV_IDS] + VARIANTS, ids=lambda p: "-".join([p[0], *p[1]]))
+def make(request):
+    """Makes every id, and the variants that no id has."""
+    name, settings = request.param
+    if "Bullet" in name:
+        pytest.importorskip("pybullet")
+    return functools.partial(gym.make, name, **settings)
 
 
 @pytest.fixture
-def env(env_id):
-    with gym.make(env_id, max_episode_steps=12) as made:
+def env(make):
+    with make(max_episode_steps=12) as made:
         made.reset(seed=1)
         yield made
 
@@ -31,8 +44,8 @@ def test_gymnasiums_checker_has_nothing_to_say(env):
         check_env(env.unwrapped)
 
 
-def test_a_seed_replays_many_episodes_in_any_render_mode(env_id, env, actions):
-    drawn = gym.make(env_id, max_episode_steps=12, render_mode="rgb_array")
+def test_a_seed_replays_many_episodes_in_any_render_mode(make, env, actions):
+    drawn = make(max_episode_steps=12, render_mode="rgb_array")
     drawn.reset(seed=99)
     roll(drawn, actions[:5])
     assert_same(env.reset(seed=7), drawn.reset(seed=7))
@@ -44,10 +57,11 @@ def test_a_seed_replays_many_episodes_in_any_render_mode(env_id, env, actions):
 
 def test_seeds_differ(env, actions):
     outcomes = set()
-    for seed in (0, 1, 2**70):
-        env.reset(seed=seed + (seed > 1) * 5)
-        outcomes.add(b"".join(array.tobytes() for array in arrays_in(roll(env, actions[:10]))))
-    assert len(outcomes) == 3
+    seeds = (0, 1, 2**32, 2**64, 2**64 + 1, 2**70)
+    for seed in seeds:
+        results = [env.reset(seed=seed), *roll(env, actions[:10])]
+        outcomes.add(b"".join(array.tobytes() for array in arrays_in(results)))
+    assert len(outcomes) == len(seeds)
 
 
 def test_an_assigned_generator_seeds_the_env(env, actions):
@@ -67,8 +81,8 @@ def test_a_copy_continues_identically_and_independently(env, actions, clone):
     assert_same(roll(twin, actions), expected)
 
 
-def test_state_can_be_restored_here_or_elsewhere(env_id, env, actions):
-    env, other = env.unwrapped, gym.make(env_id, render_mode="rgb_array").unwrapped
+def test_state_can_be_restored_here_or_elsewhere(make, env, actions):
+    env, other = env.unwrapped, make(render_mode="rgb_array").unwrapped
     roll(env, actions[:5])
     state = env.get_state()
     expected = [*roll(env, actions), env.reset()]
@@ -100,9 +114,9 @@ def test_writing_into_results_changes_nothing(env, actions):
     assert_same(env.step(actions[2]), expected)
 
 
-def test_a_timeout_truncates_with_the_true_last_observation(env_id, env):
+def test_a_timeout_truncates_with_the_true_last_observation(make, env):
     idle = 1 if isinstance(env.action_space, gym.spaces.Discrete) else np.array([-0.01, 0.01])
-    limited = gym.make(env_id, max_episode_steps=3)
+    limited = make(max_episode_steps=3)
     env.reset(seed=0), limited.reset(seed=0)
     for _ in range(3):
         expected, result = env.step(idle), limited.step(idle)
@@ -129,9 +143,6 @@ def test_bad_input_is_refused_and_changes_nothing(env, actions):
     bad_actions = [np.nan, np.inf, None, "left", [0, 1, 2], [[0], [1, 2]], np.zeros((2, 2)), 1j]
     if isinstance(env.action_space, gym.spaces.Discrete):
         bad_actions += [-1, 3, 0.5, 2**70, np.uint64(2**63), [0, 1]]
-        bad_options = [
-            {"pose": pose} for pose in [(0.05, 0.3, 0), (9e9, 0.3, 0), (0.3, 0.3), (0.3, np.nan, 0)]
-        ]
     else:
         bad_actions += [
             0.5,
@@ -140,7 +151,8 @@ def test_bad_input_is_refused_and_changes_nothing(env, actions):
             np.array([np.inf, -np.inf]),
             np.array(["1", "0"]),
         ]
-        bad_options = [{"target": (np.nan, 1)}, {"target": 3}, {"target": (1e300, 1)}, {"spread": 0}]
+    bad_options = [{"pose": pose} for pose in [(0.05, 0.3, 0), (9e9, 0.3, 0), (0.3, 0.3), (0.3, np.nan, 0)]]
+    bad_options += [{"target": (np.nan, 1)}, {"target": 3}, {"target": (1e300, 1)}, {"spread": 0}]
     for action in bad_actions:
         with pytest.raises(ValueError, match="action"):
             env.step(action)
@@ -166,6 +178,32 @@ def test_ordinary_spellings_of_an_action_are_equal(env):
         ]
     results = [(env.reset(seed=np.int64(0)), env.step(action)) for action in spellings]
     assert_same(results[1:], results[:-1])
+
+
+def test_the_settings_are_json_and_give_the_same_env(env, actions):
+    chosen = env.unwrapped.settings
+    assert json.loads(json.dumps(chosen)) == chosen
+    assert json.loads(json.dumps(env.unwrapped.signature)) == env.unwrapped.signature
+    expected = [env.unwrapped.reset(seed=3), *roll(env.unwrapped, actions[:4])]
+    for other in (gym.make(env.spec.id, **chosen).unwrapped, env.unwrapped.make_twin()):
+        assert other.settings == chosen
+        assert_same([other.reset(seed=3), *roll(other, actions[:4])], expected)
+
+
+def test_info_has_success_just_where_there_is_a_goal(env, actions):
+    infos = [env.reset(seed=0)[1], env.step(actions[0])[4]]
+    assert infos[0].keys() == infos[1].keys()
+    assert ("is_success" in infos[0]) == env.unwrapped.has_goal
+    assert "level" in infos[0] or not env.unwrapped.splits
+    assert env.unwrapped.elapsed_steps == 1
+
+
+def test_a_setting_can_be_read_but_not_assigned(env):
+    for name, value in (env.unwrapped.settings | {"render_mode": None}).items():
+        assert getattr(env.unwrapped, name) == value
+        with pytest.raises(AttributeError, match=f"{name} is fixed"):
+            setattr(env.unwrapped, name, "rgb_array")
+        assert getattr(env.unwrapped, name) == value
 
 
 def test_unknown_settings_are_refused(env_id):

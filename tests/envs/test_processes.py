@@ -54,6 +54,7 @@ def test_it_works_where_nothing_can_be_written():
 
 
 def test_a_new_process_is_silent_leaves_globals_alone_and_replays():
+    pytest.importorskip("pybullet")
     done = run_python("""
         import os, random, threading, numpy as np, numba
         def settings():
@@ -71,6 +72,7 @@ def test_a_new_process_is_silent_leaves_globals_alone_and_replays():
 
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 def test_subprocess_vector_envs_work_after_the_parent_has_stepped(method):
+    pytest.importorskip("pybullet")
     done = run_python(f"""
         import functools, gymnasium as gym, numpy as np
         from stable_baselines3.common.vec_env import SubprocVecEnv
@@ -118,6 +120,8 @@ def _memory_cases():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(("name", "settings"), list(_memory_cases()))
 def test_memory_is_flat(name, settings):
+    if "bullet" in f"{name}{settings}".lower():
+        pytest.importorskip("pybullet")
     done = run_python(f"""
         import gc, pathlib, gymnasium as gym, gym_visualrl
         def churn(resets, cycles):

@@ -93,6 +93,92 @@ def test_bad_input_is_refused_and_changes_nothing(env_id):
     assert_same(envs.step(good), twin.step(good))
 
 
+def test_without_copies_the_same_observations_come_in_the_same_arrays(env_id):
+    copied, kept = (
+        gym.make_vec(env_id, 2, max_episode_steps=2, autoreset_mode="SameStep", copy=flag)
+        for flag in (True, False)
+    )
+    first, finals = kept.reset(seed=0), []
+    assert_same(first, copied.reset(seed=0))
+    for actions in random_actions(kept.action_space, 5):
+        result, expected = kept.step(actions), copied.step(actions)
+        assert_same(result, expected)
+        assert all(map(np.shares_memory, arrays_in(result[0]), arrays_in(first[0])))
+        finals.append((result[1:], expected[1:]))
+    assert_same(*zip(*finals, strict=True))
+
+
+@pytest.mark.parametrize("copied", [True, False])
+@pytest.mark.parametrize("mode", MODES[:2])
+@pytest.mark.parametrize("name", ["RetinaRobotNoisy-v0", "PhotoImageGoal-v0", "PhotoForage-v0"])
+def test_retired_slots_stand_still_until_they_are_reset(name, mode, copied):
+    envs, whole = (
+        gym.make_vec(name, 3, max_episode_steps=3, autoreset_mode=mode, copy=copied) for _ in range(2)
+    )
+    actions, mask = random_actions(envs.action_space, 8), np.array([False, True, False])
+    for batch in (envs, whole):
+        batch.reset(seed=0)
+        for action in actions[:3]:
+            batch.step(action)
+    envs.retire(mask)
+    steps = envs.elapsed_steps[1]
+    for action in actions[3:]:
+        found, expected = arrays_in(envs.step(action)[:4]), arrays_in(whole.step(action)[:4])
+        assert_same([array[~mask] for array in found], [array[~mask] for array in expected])
+        assert not any(array[mask].any() for array in found) and envs.elapsed_steps[1] == steps
+    for batch in (envs, whole):
+        batch.reset(seed=9, options={"reset_mask": mask})
+    assert_same(envs.step(actions[0]), whole.step(actions[0]))
+
+
+def test_a_single_env_makes_a_batch_of_its_world(env_id):
+    made, plain = gym.make(env_id).unwrapped.make_vec(2, num_threads=2), gym.make_vec(env_id, 2)
+    assert made.max_episode_steps == plain.max_episode_steps == made.spec.max_episode_steps
+    assert_same(made.reset(seed=0), plain.reset(seed=0))
+
+
+def test_an_assigned_generator_seeds_every_slot():
+    runs = []
+    for seed in (3, 3, 4):
+        envs = gym.make_vec("RetinaRobot-v0", 2)
+        envs.np_random = np.random.default_rng(seed)
+        runs.append(envs.reset()[1]["target"].tolist())
+    assert runs[0] == runs[1] != runs[2] and runs[0][0] != runs[0][1]
+
+
+def test_attributes_are_those_of_the_sync_vector_env():
+    settings = {"max_episode_steps": 7, "render_mode": "rgb_array", "action_noise": 0.3}
+    native, plain = (gym.make_vec("PhotoMaze-v0", 2, mode, **settings) for mode in (None, "sync"))
+    for envs in (native, plain):
+        envs.set_attr("np_random", [np.random.default_rng(seed) for seed in (1, 2)])
+        envs.set_attr("label", ["a", "b"])
+        envs.reset()
+    for name in (
+        "observation_space",
+        "action_space",
+        "action_noise",
+        "render_mode",
+        "elapsed_steps",
+        "label",
+    ):
+        assert native.get_attr(name) == plain.get_attr(name)
+    for name in ("render", "map_text"):
+        assert_same(native.call(name), plain.call(name))
+    assert native.get_attr("spec")[1].max_episode_steps == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("action_noise", 0), ("max_episode_steps", 5), ("autoreset_mode", "SameStep"), ("render_mode", "human")],
+)
+def test_settings_cannot_be_changed(name, value):
+    envs = gym.make_vec("PhotoRoom-v0", 2)
+    for change in (lambda: setattr(envs, name, value), lambda: envs.set_attr(name, value)):
+        with pytest.raises(AttributeError, match=f"{name} is fixed"):
+            change()
+    assert value not in envs.get_attr(name)
+
+
 def test_without_autoreset_an_ended_env_must_be_reset():
     envs = gym.make_vec("PhotoRoom-v0", 2, max_episode_steps=1, autoreset_mode="Disabled")
     envs.reset()

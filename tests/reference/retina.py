@@ -42,3 +42,17 @@ def crossing(path):
     for k in np.flatnonzero(np.sign(path[:-1, 1]) != np.sign(path[1:, 1])):
         return path[k, 0]
     return None
+
+
+def normal_pair(key, index):
+    """Marsaglia's polar method, on the points that SplitMix64 gives for a key."""
+    increment, whole = 0x9E3779B97F4A7C15, 2**64
+    bits = key + index * increment
+    while True:
+        bits = (bits + increment) % whole
+        bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % whole
+        bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % whole
+        bits ^= bits >> 31
+        x, y = ((half + 0.5) / 2**31 - 1 for half in divmod(bits, 2**32))
+        if (square := x * x + y * y) < 1:
+            return [value * math.sqrt(-2 * math.log(square) / square) for value in (x, y)]

@@ -83,6 +83,17 @@ def test_sensor_noise_is_gaussian_and_new_at_every_step():
     assert abs(np.corrcoef(first[dark], second[dark])[0, 1]) < 0.08
 
 
+@pytest.mark.parametrize(("cells", "obstacle", "count"), [(24, False, 150), (1, False, 70), (1024, True, 3)])
+def test_noisy_batches_match_the_reference(cells, obstacle, count):
+    envs = gym.make_vec("RetinaRobot-v0", count, cells=cells, obstacle=obstacle, sensor_noise=0.3)
+    seen = envs.reset(seed=0)[0]
+    for slot, found in zip(envs.get_state().arrays["slots"], seen, strict=True):
+        discs = [slot["target"], slot["obstacle"]][: 1 + obstacle]
+        clean = np.ravel([reference.observation((disc.real, disc.imag), cells) for disc in discs])
+        noise = np.ravel([reference.normal_pair(int(slot["noise_key"]), k) for k in range(len(clean) // 2)])
+        np.testing.assert_allclose(found, np.clip(clean + 0.3 * noise, 0, 1), atol=1e-6)
+
+
 def test_a_moving_target_keeps_its_course_in_the_world():
     env, _ = started((0, 5), "RetinaRobotMoving-v0")
     velocity = env.step([0, 0])[4]["target"] - (0, 5)

@@ -92,8 +92,9 @@ def test_the_ray_caster_writes_every_byte_of_a_frame_and_no_other(width, height,
     assert not buffers[0, [0, 2]].any() and (buffers[1, [0, 2]] == 255).all()
 
 
-def test_threads_change_no_pixel():
-    views = [gym.make_vec("PhotoMaze-v0", 101, num_threads=threads).reset(seed=0) for threads in (1, 3)]
+@pytest.mark.parametrize("name", ["PhotoMaze-v0", "PhotoForage-v0"])
+def test_threads_change_no_pixel(name):
+    views = [gym.make_vec(name, 101, num_threads=threads).reset(seed=0) for threads in (1, 3)]
     assert_same(*views)
 
 
@@ -134,12 +135,26 @@ def test_pybullet_built_without_numpy_gives_the_same_frames(monkeypatch):
     assert_same(random_views(1, renderer="pybullet", depth=True), expected)
 
 
+def test_a_second_pybullet_window_is_refused_clearly(monkeypatch):
+    from gym_visualrl.room.renderers.bullet_client import pybullet
+
+    def connect(mode):
+        raise pybullet.error("Only one local in-process GUI/GUI_SERVER connection allowed.")
+
+    monkeypatch.setenv("DISPLAY", ":0")
+    monkeypatch.setattr(pybullet, "connect", connect)
+    with pytest.raises(OSError, match="one window in a process"):
+        gym.make("PhotoRoomBullet-v0", render_mode="human")
+
+
 def test_a_users_prop_is_seen_and_survives_resets():
     import pybullet_data
 
     env = gym.make("PhotoRoomBullet-v0", shuffle_photos=True)
     before = env.reset(seed=0)[0]
+    assert env.unwrapped.can_be_copied
     env.unwrapped.client.loadURDF(f"{pybullet_data.getDataPath()}/cube_small.urdf", (0.3, 0.8, 0.025))
+    assert not env.unwrapped.can_be_copied
     env.reset(seed=1)
     changed = (env.reset(seed=0)[0] != before).any(axis=2)
     assert changed[36:50, 42:54].any() and not changed[:, :36].any()
