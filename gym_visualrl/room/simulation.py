@@ -181,6 +181,8 @@ class RoomSimulation(Simulation):
 
     def _check_state(self, arrays: dict[str, np.ndarray]) -> None:
         check_state(arrays, self.site.marks, len(self.config.photo_set.pixels()))
+        if self._referee:
+            self._referee.check_state(arrays["rules_state"])
         generator = self.config.world_generator
         if generator.shares_scene and any(
             (arrays[name] != getattr(self, name)).any() for name in ("scenes", "cells")

@@ -63,6 +63,14 @@ def test_arrays_of_another_form_are_refused(edit):
     assert_refused(env, state, "state")
 
 
+@pytest.mark.parametrize("name", ["PhotoMemoryMaze9-v0", "PhotoTMaze-v0"])
+def test_the_rules_check_their_own_state(name):
+    env = started(name)
+    state = env.get_state()
+    state.arrays["rules_state"][:] = 200
+    assert_refused(env, state, "rules_state")
+
+
 @pytest.mark.parametrize("name", ["RetinaRobot-v0", "PhotoMaze-v0"])
 def test_a_state_from_before_the_first_reset_cannot_be_passed_off_as_started(name):
     state = gym.make(name).unwrapped.get_state()

@@ -31,6 +31,10 @@ class Rules:
     def step(self, rooms: Rooms) -> None:
         """Amend `rooms.reward`, `.terminated` and `.success`, which hold what the standard rules made."""
 
+    def can_resume(self, state: Any) -> bool:
+        """Whether `step` can work with a state that someone has edited. `state[name]` has a row a room."""
+        return True
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name not in self.state:
             raise AttributeError(

@@ -33,6 +33,17 @@ class MemoryMaze(Rules):
             self.target = (self.target + found * onwards) % np.maximum(self.objects, 1)
             self._announce(rooms, found)
 
+    def can_resume(self, state: np.ndarray) -> bool:
+        target, objects = state["target"], state["objects"]
+        return bool(
+            (
+                (target >= 0)
+                & (target < np.maximum(objects, 1))
+                & (objects >= 0)
+                & (objects <= len(_OBJECTS))
+            ).all()
+        )
+
     def _announce(self, rooms: Rooms, where: np.ndarray | None) -> None:
         rooms.aim(_CHARACTERS[self.target], where)
         rooms.show_border(_CHARACTERS[self.target], where)

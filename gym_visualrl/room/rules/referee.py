@@ -22,7 +22,7 @@ class Referee:
         self._slots, self._borders, self._active = site.slots, borders, site.slots["active"]
         self._rooms = Rooms(site, borders, config)
         self._outcomes = self._rooms.reward, self._rooms.terminated, self._rooms.success
-        record = _record_of(rules)
+        self._record = record = _record_of(rules)
         self.state = np.zeros((len(site.slots), record.itemsize), np.uint8)
         """The bytes of the rules' state, a row for each slot."""
         self._rules = rules.__new__(rules)
@@ -30,6 +30,13 @@ class Referee:
             vars(self._rules)[name] = self.state.view(record)[name][:, 0]
         rules.__init__(self._rules)
         self.judges_steps = rules.step is not Rules.step
+
+    def check_state(self, state: np.ndarray) -> None:
+        """Raise `ValueError` unless the rules can go on from these bytes."""
+        if state.size and not self._rules.can_resume(state.view(self._record)[:, 0]):
+            raise ValueError(
+                f"the state's rules_state is none that {type(self._rules).__name__} can go on from"
+            )
 
     def reset(self, indices: np.ndarray) -> None:
         """Start the rules in these slots."""

@@ -39,3 +39,6 @@ class TMaze(Rules):
         rooms.move_robot(pose, where=riding)
         self.strides += riding
         self.arrived |= riding & (pose[:, 1] > end - 1e-9)
+
+    def can_resume(self, state: np.ndarray) -> bool:
+        return bool(((state["strides"] >= 0) & (state["strides"] < 2**31)).all())
