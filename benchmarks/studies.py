@@ -28,7 +28,6 @@ SMALL_FRAMES = {"width": 240, "height": 160}
 LEARNERS: dict[str, tuple[str, dict[str, Any], dict[str, int]]] = {
     "temporal-smoothing": (RETINA, {}, {"episodes": 10_000}),
     "td-actor-critic": (RETINA, {}, {"episodes": 10_000}),
-    "fast-ppo": (RETINA, {}, {"steps": 400_000}),
     "ppo": (RETINA, {}, {"steps": 61_440}),
     "a2c": (RETINA, {}, {"steps": 204_800}),
     "sac": (RETINA, {}, {"steps": 32_000}),
@@ -36,6 +35,7 @@ LEARNERS: dict[str, tuple[str, dict[str, Any], dict[str, int]]] = {
     "dqn": (ROOM, {}, {"steps": 48_000}),
     "bovw-path": (ROOM, SMALL_FRAMES, {"episodes": 40}),
     "bovw-path-2014": (ROOM, SMALL_FRAMES, {"episodes": 40}),
+    "fast-ppo": (RETINA, {}, {"steps": 400_000}),
 }
 """For each learner: an id, its settings, and a budget."""
 SEEDS, KILLS, EPISODES, TIME_LIMIT = 4, 10, 60, 150
@@ -49,6 +49,7 @@ def resuming() -> Table:
             "seed": seed,
             "kills": kills,
             "case": case,
+            "defaults": agent_class(name)(gym.make(case[0], **case[1])).config.model_dump(),
         }
         for name, case in LEARNERS.items()
         for seed, kills in [(0, KILLS), *((seed, 0) for seed in range(SEEDS))]
@@ -68,7 +69,9 @@ def resuming() -> Table:
     )
 
 
-def _train_and_score(folder: Path, name: str, seed: int, kills: int, case: list[Any]) -> dict[str, Any]:
+def _train_and_score(
+    folder: Path, name: str, seed: int, kills: int, case: list[Any], defaults: dict[str, Any]
+) -> dict[str, Any]:
     """A kill is played by dropping the agent at a random rest, and with it all since its last checkpoint."""
     env_id, settings, budget = case
 
@@ -88,7 +91,7 @@ def _train_and_score(folder: Path, name: str, seed: int, kills: int, case: list[
 
     training.LOG_SECONDS, training.CURVE_GROWTH, last = 0, np.inf, [0.0]
     while True:
-        agent = agent_class(name)(gym.make(env_id, **settings), seed)
+        agent = agent_class(name)(gym.make(env_id, **settings), seed, **defaults)
         try:
             train(agent, folder / "run", resume=True, watch=watch, **budget)
             break
