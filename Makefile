@@ -43,6 +43,7 @@ baselines: .venv/dev/ready
 	$(DEV)/python -m benchmarks.baselines
 	$(DEV)/python -m benchmarks.planner
 	$(DEV)/python -m benchmarks.studies
+	$(DEV)/python -m benchmarks.rooms
 
 reproduce: surf
 	.venv/surf/bin/python -m benchmarks.reproductions
