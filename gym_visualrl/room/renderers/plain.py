@@ -24,9 +24,9 @@ class PlainPainter:
         self.atlas = atlas_of(photos, shaded=False)
         self._fixed = (work_space(_WORK), self.atlas, world.scenes, *half_tangents(look.field_of_view))
 
-    def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray, order: np.ndarray) -> None:
-        """As `Renderer.draw`, for the frames that `order` lists, and without the border."""
-        _draw(*self._fixed, poses, indices, frames, order)
+    def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
+        """As `Renderer.draw`, without the border."""
+        _draw(*self._fixed, poses, indices, frames)
 
 
 @kernel_in_place
@@ -39,12 +39,11 @@ def _draw(
     poses: np.ndarray,
     indices: np.ndarray,
     frames: np.ndarray,
-    order: np.ndarray,
 ) -> None:
     work, (_, height, width, channels) = works[0], frames.shape
     for x in range(width):
         spill_pair(work.ceiling, work.floor, x * channels, BACKGROUND)
-    for k in order:
+    for k in range(len(indices)):
         cast(scenes[indices[k] % len(scenes)], poses[indices[k]], tan_right, width, work)
         choose_texels(work, atlas, width, height, tan_up)
         _paint(work, atlas, frames[k])

@@ -46,9 +46,9 @@ class ShadedPainter:
         arrays = (world.scenes, world.cells, world.things)
         self._fixed = (work_space(_WORK), *textures, *arrays, *half_tangents(look.field_of_view))
 
-    def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray, order: np.ndarray) -> None:
-        """As `Renderer.draw`, for the frames that `order` lists, and without the border."""
-        _draw(*self._fixed, poses, indices, frames, order)
+    def draw(self, poses: np.ndarray, indices: np.ndarray, frames: np.ndarray) -> None:
+        """As `Renderer.draw`, without the border."""
+        _draw(*self._fixed, poses, indices, frames)
 
 
 @functools.lru_cache(maxsize=8)
@@ -75,12 +75,11 @@ def _draw(
     poses: np.ndarray,
     indices: np.ndarray,
     frames: np.ndarray,
-    order: np.ndarray,
 ) -> None:
     work, (_, height, width, channels) = works[0], frames.shape
     for x in range(width):
         store_word(work.ceiling, x * channels, _CEILING)
-    for k in order:
+    for k in range(len(indices)):
         index, frame = indices[k], frames[k]
         pose, own_cells, own_things = poses[index], cells[index % len(cells)], things[index % len(things)]
         cast(scenes[index % len(scenes)], pose, tan_right, width, work)

@@ -98,12 +98,6 @@ def test_threads_change_no_pixel(name):
     assert_same(*views)
 
 
-def test_large_frames_stay_in_their_slots_though_drawn_in_another_order():
-    size = {"width": 320, "height": 210}
-    frames = gym.make_vec("PhotoRoomRandomStart-v0", 32, num_threads=2, **size).reset(seed=0)[0]
-    assert_same(frames, random_views(32, **size))
-
-
 def test_poses_and_rewards_do_not_depend_on_the_renderer():
     runs = []
     for name in ("PhotoRoom-v0", "PhotoRoomBullet-v0"):
