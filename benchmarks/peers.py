@@ -1,89 +1,142 @@
 """Our rates beside the peers', pair by pair: equal pixels, equal threads, no frame skip."""
 
 import contextlib
+import itertools
+import multiprocessing
+import os
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
-import envpool
 import gymnasium as gym
-import vizdoom
-import vizdoom.gymnasium_wrapper
-from stable_baselines3.common.env_util import make_vec_env as make_dummy_vec_env
+import numpy as np
 
 from benchmarks import timing
 from benchmarks.publish import PICTURES
 from benchmarks.timing import Stepper, native, single
-from gym_visualrl.sb3 import make_vec_env
 from visualrl_agents.studies import figures
 from visualrl_agents.studies.tables import Table
 
-Pair = tuple[str, Stepper, str, Stepper, float]
+Pair = tuple[str, Stepper, str, Stepper]
+Closing = Callable[[Any], Any]
+Row = tuple[str, str, float, float]
 
 
 def compare_with_peers() -> Table:
-    rows = []
-    # ViZDoom writes its settings into the working directory.
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), contextlib.ExitStack() as stack:
-        for ours, our_stepper, peer, peer_stepper, goal in _pairs(
-            lambda env: stack.enter_context(contextlib.closing(env))
-        ):
-            rows.append((ours, peer, *timing.rates(our_stepper, peer_stepper, seconds=0.5), goal))
+    # MuJoCo and Miniworld cannot both have an OpenGL context in one process.
+    rows = _in_a_process(_memory_maze_pairs) + _in_a_process(_other_pairs)
     _chart(rows)
     return Table(
-        ["ours", "steps/s", "peer", "steps/s", "ratio", "goal"],
-        [
-            [ours, f"{a:,.0f}", peer, f"{b:,.0f}", f"{a / b:.1f}×", f"{goal:g}×"]
-            for ours, peer, a, b, goal in rows
-        ],
+        ["ours", "steps/s", "peer", "steps/s", "ratio"],
+        [[ours, f"{a:,.0f}", peer, f"{b:,.0f}", _times(a / b)] for ours, peer, a, b in rows],
     )
 
 
-def _pairs(closing: Callable[[Any], Any]) -> Iterator[Pair]:
-    def room(width: int, height: int, **settings: Any) -> Stepper:
-        return single(gym.make("PhotoRoom-v0", width=width, height=height, **settings))
+def _times(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.1f}×"
+
+
+def _in_a_process(pairs: Callable[[Closing], Iterator[Pair]]) -> list[Row]:
+    """Doom writes its settings into the working directory, some of them only when the process ends."""
+    spawn = multiprocessing.get_context("spawn")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(1, spawn, os.chdir, (scratch,)) as pool,
+    ):
+        return pool.submit(_measure, pairs).result()
+
+
+def _measure(pairs: Callable[[Closing], Iterator[Pair]]) -> list[Row]:
+    rows = []
+    with contextlib.ExitStack() as stack:
+        for ours, our_stepper, peer, peer_stepper in pairs(
+            lambda env: stack.enter_context(contextlib.closing(env))
+        ):
+            our_rate, peer_rate = timing.rates(our_stepper, peer_stepper, seconds=0.25)
+            rows.append((ours, peer, our_rate, peer_rate))
+    return rows
+
+
+def _other_pairs(closing: Closing) -> Iterator[Pair]:
+    import envpool
+    import vizdoom.gymnasium_wrapper
+
+    def ours(name: str, width: int, height: int, **settings: Any) -> Stepper:
+        return single(gym.make(f"gym_visualrl:Photo{name}-v0", width=width, height=height, **settings))
+
+    def doom(name: str, width: int, height: int) -> Stepper:
+        size = getattr(vizdoom.ScreenResolution, f"RES_{width}X{height}")
+        return single(closing(gym.make(f"Vizdoom{name}-v1", screen_resolution=size)))
 
     def pool(name: str, count: int, **settings: Any) -> Stepper:
         envs = envpool.make_gymnasium(name, num_envs=count, num_threads=2, **settings)
         return timing.batched(envs, count, envs.action_space)
 
-    for width, height, goal in ((160, 120, 4), (512, 320, 3)):
-        size = getattr(vizdoom.ScreenResolution, f"RES_{width}X{height}")
-        doom = closing(gym.make("VizdoomMyWayHome-v1", screen_resolution=size))
-        yield f"room, {width} × {height}", room(width, height), "ViZDoom my_way_home", single(doom), goal
+    yield (
+        "forage, 160 × 120",
+        ours("Forage", 160, 120),
+        "ViZDoom Health Gathering",
+        doom("HealthGathering", 160, 120),
+    )
     one_room = closing(gym.make("miniworld:MiniWorld-OneRoom-v0", obs_width=64, obs_height=64))
-    yield "room, 64 × 64", room(64, 64), "Miniworld OneRoom", single(one_room), 40
-    yield "room, 480 × 320", room(480, 320), "PyBullet TinyRenderer", room(480, 320, renderer="pybullet"), 100
+    yield "key and door, 64 × 64", ours("KeyDoor", 64, 64), "Miniworld OneRoom", single(one_room)
+    _require_picture(one_room.reset(seed=0)[0])
+    for size in ((160, 120), (512, 320)):
+        yield (
+            "room, {} × {}".format(*size),
+            ours("Room", *size),
+            "ViZDoom My Way Home",
+            doom("MyWayHome", *size),
+        )
+    bullet = ours("Room", 480, 320, renderer="pybullet")
+    yield "room, 480 × 320", ours("Room", 480, 320), "PyBullet TinyRenderer", bullet
     rooms = native("PhotoRoom-v0", 8, width=84, height=84, num_threads=2)
     dooms = pool("MyWayHome-v1", 8, frame_skip=1, stack_num=1, use_combined_action=True)
-    yield "room, 84 × 84, 8 envs, 2 threads", rooms, "EnvPool MyWayHome", dooms, 30
+    yield "room, 84 × 84, 8 envs, 2 threads", rooms, "EnvPool My Way Home", dooms
 
-    retina = "RetinaRobot-v0"
-    yield "retina, gym.make", single(gym.make(retina)), "CartPole-v1", single(gym.make("CartPole-v1")), 2
-    yield (
-        "retina, 1,024 envs",
-        native(retina, 1024),
-        "EnvPool CartPole, 2 threads",
-        pool("CartPole-v1", 1024),
-        6,
+    retina, cart_pole = "RetinaRobot-v0", "CartPole-v1"
+    yield "retina, gym.make", single(gym.make(retina)), cart_pole, single(gym.make(cart_pole))
+    for count in (16, 1024):
+        yield (
+            f"retina, {count:,} envs",
+            native(retina, count),
+            "Gymnasium's NumPy CartPole",
+            native(cart_pole, count),
+        )
+    yield "retina, 1,024 envs", native(retina, 1024), "EnvPool CartPole, 2 threads", pool(cart_pole, 1024)
+
+
+def _memory_maze_pairs(closing: Closing) -> Iterator[Pair]:
+    """Through dm_env, since its Gym wrapper needs the old Gym. It resets by itself."""
+    from memory_maze import tasks
+
+    env = closing(tasks.memory_maze_9x9(image_only_obs=True, seed=0))
+    actions = itertools.cycle(np.random.default_rng(0).integers(6, size=1000).tolist())
+    _require_picture(env.reset().observation)
+    ours, theirs = (
+        single(gym.make("gym_visualrl:PhotoMemoryMaze9-v0")),
+        timing.repeated(lambda: env.step(next(actions))),
     )
-    yield "retina, 16 envs", native(retina, 16), "Gymnasium's vector CartPole", native("CartPole-v1", 16), 2
-    for task, env_id, goal in (("retina", retina, 3), ("room", "PhotoRoom-v0", 1.3)):
-        adapter, dummy = (timing.sb3(make(env_id, 16)) for make in (make_vec_env, make_dummy_vec_env))
-        yield f"{task}, SB3 adapter, 16 envs", adapter, "itself in DummyVecEnv", dummy, goal
+    yield "memory maze 9, 64 × 64", ours, "Memory Maze 9 × 9", theirs
 
 
-def _chart(rows: list[tuple[str, str, float, float, float]]) -> None:
-    figure, (panel,) = figures.panels(1, size=(8.4, 4.2))
-    rows = [row for row in rows if "SB3" not in row[0]]
-    for place, (_, peer, ours, theirs, _) in enumerate(rows):
+def _require_picture(frame: np.ndarray) -> None:
+    if frame[8:-8, 8:-8].std(axis=(0, 1)).max() < 1:
+        raise RuntimeError("a peer's frame is blank, so its timing would mean nothing")
+
+
+def _chart(rows: list[Row]) -> None:
+    figure, (panel,) = figures.panels(1, size=(8.4, 5.2))
+    for place, (_, peer, ours, theirs) in enumerate(rows):
         panel.barh([place - 0.19, place + 0.19], [ours, theirs], 0.36, color=["#1f6fd0", "#b8bcc4"])
         panel.text(
-            ours * 1.1, place - 0.19, f"{ours / theirs:.1f}×", va="center", weight="bold", color="#1f6fd0"
+            ours * 1.1, place - 0.19, _times(ours / theirs), va="center", weight="bold", color="#1f6fd0"
         )
         panel.text(theirs * 1.1, place + 0.23, peer, va="center", fontsize=8, color="0.35")
     panel.set_yticks(range(len(rows)), [row[0] for row in rows])
     panel.set(
-        xscale="log", xlabel="env steps per second (log scale)", xlim=(10, 2e8), ylim=(len(rows) - 0.4, -0.6)
+        xscale="log", xlabel="env steps per second (log scale)", xlim=(3, 2e10), ylim=(len(rows) - 0.4, -0.6)
     )
     figures.save(figure, PICTURES / "speed.png")
+    (PICTURES / "speed.pdf").unlink()  # The docs show only the PNG.

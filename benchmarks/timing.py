@@ -29,7 +29,7 @@ def single(env: gym.Env) -> Stepper:
 
 def batched(envs: Any, count: int, action_space: gym.Space) -> Stepper:
     """For anything that resets by itself: Gymnasium's, SB3's and EnvPool's vector envs."""
-    actions = _actions(batch_space(action_space, count), 500)
+    actions = _actions(batch_space(action_space, count), 200)
     envs.reset()
 
     def run(calls: int) -> int:
@@ -75,6 +75,10 @@ def rates(*steppers: Stepper, seconds: float = 0.4, rounds: int = 5) -> list[flo
     ]
 
 
+def label(env_id: str, settings: dict[str, Any]) -> str:
+    return env_id + "".join(f", {name}={value}" for name, value in settings.items())
+
+
 def _time(stepper: Stepper, calls: int) -> tuple[float, int]:
     start = time.perf_counter()
     steps = stepper(calls)
@@ -83,4 +87,8 @@ def _time(stepper: Stepper, calls: int) -> tuple[float, int]:
 
 def _actions(space: gym.Space, count: int) -> itertools.cycle:
     space.seed(0)
+    if isinstance(space, gym.spaces.Box):  # Drawing them one by one would take longer than the timing.
+        return itertools.cycle(
+            space.np_random.uniform(space.low, space.high, (count, *space.shape)).astype(space.dtype)
+        )
     return itertools.cycle([space.sample() for _ in range(count)])
