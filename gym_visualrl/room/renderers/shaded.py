@@ -25,6 +25,8 @@ _CEILING = np.array([*SHADED_CEILING, 0, 0, 0, 0, 0], np.uint8).view(np.uint64)[
 
 _FLOOR = np.dtype(
     [
+        ("floor_depth", np.float32, LENGTH),  # for each row below the horizon, in cells
+        ("tile_size", np.int32, LENGTH),  # of the copy that suits that row
         ("ray_x", np.float32, LENGTH),
         ("ray_y", np.float32, LENGTH),
         ("cell", np.uint32, LENGTH),  # that the column's pixel of floor lies in, counted through the room
@@ -79,6 +81,11 @@ def _draw(
     work, (_, height, width, channels) = works[0], frames.shape
     for x in range(width):
         store_word(work.ceiling, x * channels, _CEILING)
+    for row in range((height + 1) // 2):
+        half_pixels = max(2 * row + 1 - height % 2, 0.5)
+        depth = work.floor_depth[row] = height / 2 / tan_up / half_pixels
+        footprint = depth * max(2 * tan_right / width, 1 / half_pixels)
+        work.tile_size[row] = 1 << level_above(np.float32(0.7 / footprint), _FINEST)
     for k in range(len(indices)):
         index, frame = indices[k], frames[k]
         pose, own_cells, own_things = poses[index], cells[index % len(cells)], things[index % len(things)]
@@ -87,11 +94,7 @@ def _draw(
         hills, lowest = _survey(work, width, pose[2], tan_right)
         for row in range((height + 1) // 2):
             if row >= lowest:
-                half_pixels = max(2 * row + 1 - height % 2, 0.5)
-                depth = height / 2 / tan_up / half_pixels
-                footprint = depth * max(2 * tan_right / width, 1 / half_pixels)
-                size = 1 << level_above(np.float32(0.7 / footprint), _FINEST)
-                _look_up_floor(work, width, pose, depth, size, own_cells)
+                _look_up_floor(work, width, pose, work.floor_depth[row], work.tile_size[row], own_cells)
             _paint_row(work, hills, row, row >= lowest, atlas, pages, own_cells, frame)
         soften_edges(work, atlas, _CEILING, True, frame)
         if channels == 4:
