@@ -3,7 +3,6 @@
 import csv
 import functools
 import multiprocessing
-import time
 import zlib
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from visualrl_agents.core.files import csv_bytes, write_file
 from visualrl_agents.studies.tables import Table
 
 RECORD = RESULTS / "training-runs.csv"
-COLUMNS = ["trial", "seed", "checksum", "seconds", "env_steps", "split", "success", "spl", "return", "share"]
+COLUMNS = ["trial", "seed", "checksum", "env_steps", "split", "success", "spl", "return", "share"]
 EPISODES = 500
 MAZE = "PhotoMaze-v0"
 PEER_SETUPS = {
@@ -29,25 +28,26 @@ PEER_SETUPS = {
 
 
 class Trial(NamedTuple):
-    """Seeds from 0 up are trained for `seconds`, or else for the default budget, and then scored."""
+    """Seeds from 0 up are trained for `seconds` or `steps`, or else for the default budget, and scored."""
 
     env_id: str
     seconds: float | None
     seeds: int
     trainer: str = "fast-ppo"
-    memory: bool = True
-
-    @property
-    def label(self) -> str:
-        return self.trainer + ("" if self.memory else ", no memory")
+    steps: int | None = None
 
     @property
     def name(self) -> str:
-        return f"{self.label} on {self.env_id} for {self.seconds or 'its budget'}"
+        return f"{self.trainer} on {self.env_id} for {self.seconds or self.steps or 'its budget'}"
 
 
 TRIALS = {
-    "maze": [Trial(MAZE, 120, 10), Trial(MAZE, 120, 1, "PufferLib"), Trial(MAZE, 120, 1, "RecurrentPPO")],
+    # The peers get the steps that they take in two minutes at their best rates.
+    "maze": [
+        Trial(MAZE, 120, 10),
+        Trial(MAZE, None, 1, "PufferLib", 7_800_000),
+        Trial(MAZE, None, 1, "RecurrentPPO", 5_200_000),
+    ],
     "other-ids": [
         Trial("RetinaRobotObstacle-v0", 60, 1),
         Trial("RetinaRobotMoving-v0", 60, 1),
@@ -70,12 +70,11 @@ def scores(group: str, most_runs: int | None = None) -> Table:
     for trial in TRIALS[group]:
         if runs := _results(trial, range(trial.seeds)):
             cells = functools.partial(_mean_and_range, runs)
-            costs = [
-                f"{np.mean([float(run[name]) for run in runs]):,.0f}" for name in ("seconds", "env_steps")
-            ]
+            steps = np.mean([int(run["env_steps"]) for run in runs])
+            costs = [str(trial.seconds or ""), f"{steps:,.0f}"]
             earned = [cells("success", ".2f"), cells("spl", ".2f")]
             earned += ["" if runs[0]["success"] else cells("return", ".1f"), cells("share", ".0%")]
-            rows.append([trial.env_id, runs[0]["split"], trial.label, str(len(runs)), *costs, *earned])
+            rows.append([trial.env_id, runs[0]["split"], trial.trainer, str(len(runs)), *costs, *earned])
     columns = ["env", "split", "trainer", "seeds", "seconds", "env steps", "success", "SPL", "return"]
     columns.append("of the oracle's")
     used = [k for k in range(len(columns)) if any(row[k] for row in rows)]
@@ -84,29 +83,23 @@ def scores(group: str, most_runs: int | None = None) -> Table:
 
 def _run(trial: Trial, seed: int) -> list:
     if trial.trainer == "fast-ppo":
-        policy = _agent(trial, seed)
+        policy = FastPpo(trial.env_id, seed)
         policy.warm_up()
-        history = policy.learn(minutes=trial.seconds and trial.seconds / 60).history
-        seconds, steps = history.seconds, history.env_steps
+        steps = policy.learn(minutes=trial.seconds and trial.seconds / 60).history.env_steps
     else:
-        policy = TRAINERS[trial.trainer](PEER_SETUPS[trial.trainer]._replace(seed=seed))
-        steps, start = policy.advance(), time.perf_counter()
-        while (seconds := time.perf_counter() - start) < trial.seconds:
+        policy, steps = TRAINERS[trial.trainer](PEER_SETUPS[trial.trainer]._replace(seed=seed)), 0
+        while steps < trial.steps:
             steps += policy.advance()
     split = "test" if getattr(gym.make(trial.env_id).unwrapped, "splits", ()) else ""
     score = evaluate(policy, EPISODES, env=gym.make(trial.env_id, **({"split": split} if split else {})))
     figures = score.success, score.spl, score.mean_return, score.share_of_oracle
-    return [round(seconds, 2), steps, split, *("" if x is None else round(x, 4) for x in figures)]
-
-
-def _agent(trial: Trial, seed: int) -> FastPpo:
-    return FastPpo(trial.env_id, seed, memory=trial.memory)
+    return [steps, split, *("" if x is None else round(x, 4) for x in figures)]
 
 
 @functools.cache
 def _checksum(trial: Trial) -> str:
     """A run is done again once the version or its settings have changed."""
-    settings = PEER_SETUPS.get(trial.trainer) or _agent(trial, 0).config
+    settings = PEER_SETUPS.get(trial.trainer) or FastPpo(trial.env_id).config
     return f"{zlib.crc32(repr((__version__, settings, EPISODES)).encode()):08x}"
 
 
