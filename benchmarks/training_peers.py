@@ -24,6 +24,7 @@ from visualrl_agents.fast_ppo.shrinking import Shrinker
 
 OURS = FastPpoConfig()
 THREADS = 2
+SEED, LEARNING_RATE, ENT_COEF = 0, 1e-3, 0.01
 
 
 class Setup(NamedTuple):
@@ -36,9 +37,6 @@ class Setup(NamedTuple):
     precision: str
     small_frames: bool = False
     """Whether frames are drawn at the size to which they would be shrunk."""
-    seed: int = 0
-    learning_rate: float = 1e-3
-    ent_coef: float = 0.01
 
     @property
     def pictures(self) -> bool:
@@ -64,7 +62,7 @@ class Ours:
     def __init__(self, setup: Setup) -> None:
         self.agent = FastPpo(
             gym.make(setup.env_id, **setup.frames),
-            setup.seed,
+            SEED,
             memory=setup.pictures,
             threads=THREADS if setup.pictures or setup.envs >= 2048 else 1,
             precision=setup.precision,
@@ -127,7 +125,7 @@ class PufferLib:
 
         pufferl.compute_puff_advantage = _puffer_advantages
         pufferl.PuffeRL.print_dashboard = pufferl.PuffeRL.save_checkpoint = lambda *_, **__: None
-        torch.manual_seed(setup.seed)
+        torch.manual_seed(SEED)
         self.setup, self.envs, width = setup, _PufferEnvs(setup), VECTORS["width"]
         self.policy = models.Default(self.envs, OURS.width if setup.pictures else width)
         if setup.pictures:
@@ -140,12 +138,12 @@ class PufferLib:
             # The trainer cannot hand continuous actions in bfloat16 to NumPy.
             self.policy.decoder_mean.register_forward_hook(lambda _, __, means: means.float())
         config = {
-            "env": setup.env_id, "seed": setup.seed, "device": "cpu", "precision": setup.precision,
+            "env": setup.env_id, "seed": SEED, "device": "cpu", "precision": setup.precision,
             "batch_size": "auto", "bptt_horizon": setup.steps, "use_rnn": setup.pictures, "update_epochs": 1,
             "minibatch_size": setup.minibatch, "max_minibatch_size": setup.minibatch,
-            "optimizer": "adam", "learning_rate": setup.learning_rate, "anneal_lr": False,
+            "optimizer": "adam", "learning_rate": LEARNING_RATE, "anneal_lr": False,
             "adam_beta1": 0.9, "adam_beta2": 0.999, "adam_eps": 1e-8, "max_grad_norm": 1.5,
-            "gamma": OURS.gamma, "gae_lambda": OURS.gae_lambda, "ent_coef": setup.ent_coef,
+            "gamma": OURS.gamma, "gae_lambda": OURS.gae_lambda, "ent_coef": ENT_COEF,
             "clip_coef": 0.2, "vf_coef": 2.0, "vf_clip_coef": 0.2,
             "vtrace_rho_clip": 1.0, "vtrace_c_clip": 1.0,
             "prio_alpha": 0.8, "prio_beta0": 0.2, "total_timesteps": 10**9, "checkpoint_interval": 10**9,
@@ -161,14 +159,6 @@ class PufferLib:
         self.trainer.evaluate()
         self.trainer.train()
         return self.setup.envs * self.setup.steps
-
-    def predict(self, observation, state=None, episode_start=None, deterministic=True):
-        """It samples, and its memory is cleared as often as in training."""
-        age, memory = state or (0, None)
-        memory = memory if age % self.setup.steps else {"lstm_h": None, "lstm_c": None}
-        with torch.no_grad():
-            logits, _ = self.policy.forward_eval(torch.from_numpy(self.envs.shrunk(observation)), memory)
-        return torch.distributions.Categorical(logits=logits.float()).sample().numpy(), (age + 1, memory)
 
 
 class _PufferEnvs:
@@ -230,11 +220,11 @@ class _Sb3Trainer:
             n_steps=setup.steps,
             batch_size=setup.minibatch,
             n_epochs=1,
-            learning_rate=setup.learning_rate,
+            learning_rate=LEARNING_RATE,
             gamma=OURS.gamma,
             gae_lambda=OURS.gae_lambda,
-            ent_coef=setup.ent_coef,
-            seed=setup.seed,
+            ent_coef=ENT_COEF,
+            seed=SEED,
             policy_kwargs=policy_kwargs,
         )
         self.model.set_logger(Logger(None, []))
@@ -242,10 +232,6 @@ class _Sb3Trainer:
     def advance(self) -> int:
         self.model.learn(1, reset_num_timesteps=False, log_interval=None)
         return self.setup.envs * self.setup.steps
-
-    def predict(self, observation, state=None, episode_start=None, deterministic=True):
-        """It samples."""
-        return self.model.predict(self.shrunk(observation), state, episode_start, deterministic=False)
 
 
 class RecurrentPpo(_Sb3Trainer):

@@ -11,7 +11,6 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.publish import RESULTS
-from benchmarks.training_peers import TRAINERS, Setup
 from gym_visualrl import __version__
 from visualrl_agents import FastPpo, evaluate
 from visualrl_agents.core.files import csv_bytes, write_file
@@ -20,34 +19,22 @@ from visualrl_agents.studies.tables import Table
 RECORD = RESULTS / "training-runs.csv"
 COLUMNS = ["trial", "seed", "checksum", "env_steps", "split", "success", "spl", "return", "share"]
 EPISODES = 500
-MAZE = "PhotoMaze-v0"
-PEER_SETUPS = {
-    "PufferLib": Setup(MAZE, 256, 64, 4096, "bfloat16", learning_rate=3e-3),
-    "RecurrentPPO": Setup(MAZE, 256, 64, 4096, "bfloat16", learning_rate=3e-3),
-}
 
 
 class Trial(NamedTuple):
-    """Seeds from 0 up are trained for `seconds` or `steps`, or else for the default budget, and scored."""
+    """Seeds from 0 up are trained for `seconds`, or else for the default budget, and scored."""
 
     env_id: str
     seconds: float | None
     seeds: int
-    trainer: str = "fast-ppo"
-    steps: int | None = None
 
     @property
     def name(self) -> str:
-        return f"{self.trainer} on {self.env_id} for {self.seconds or self.steps or 'its budget'}"
+        return f"fast-ppo on {self.env_id} for {self.seconds or 'its budget'}"
 
 
 TRIALS = {
-    # The peers get the steps that they take in two minutes at their best rates.
-    "maze": [
-        Trial(MAZE, 120, 10),
-        Trial(MAZE, None, 1, "PufferLib", 7_800_000),
-        Trial(MAZE, None, 1, "RecurrentPPO", 5_200_000),
-    ],
+    "maze": [Trial("PhotoMaze-v0", 120, 10)],
     "other-ids": [
         Trial("RetinaRobotObstacle-v0", 60, 1),
         Trial("RetinaRobotMoving-v0", 60, 1),
@@ -74,22 +61,17 @@ def scores(group: str, most_runs: int | None = None) -> Table:
             costs = [str(trial.seconds or ""), f"{steps:,.0f}"]
             earned = [cells("success", ".2f"), cells("spl", ".2f")]
             earned += ["" if runs[0]["success"] else cells("return", ".1f"), cells("share", ".0%")]
-            rows.append([trial.env_id, runs[0]["split"], trial.trainer, str(len(runs)), *costs, *earned])
-    columns = ["env", "split", "trainer", "seeds", "seconds", "env steps", "success", "SPL", "return"]
+            rows.append([trial.env_id, runs[0]["split"], str(len(runs)), *costs, *earned])
+    columns = ["env", "split", "seeds", "seconds", "env steps", "success", "SPL", "return"]
     columns.append("of the oracle's")
     used = [k for k in range(len(columns)) if any(row[k] for row in rows)]
     return Table([columns[k] for k in used], [[row[k] for k in used] for row in rows])
 
 
 def _run(trial: Trial, seed: int) -> list:
-    if trial.trainer == "fast-ppo":
-        policy = FastPpo(trial.env_id, seed)
-        policy.warm_up()
-        steps = policy.learn(minutes=trial.seconds and trial.seconds / 60).history.env_steps
-    else:
-        policy, steps = TRAINERS[trial.trainer](PEER_SETUPS[trial.trainer]._replace(seed=seed)), 0
-        while steps < trial.steps:
-            steps += policy.advance()
+    policy = FastPpo(trial.env_id, seed)
+    policy.warm_up()
+    steps = policy.learn(minutes=trial.seconds and trial.seconds / 60).history.env_steps
     split = "test" if getattr(gym.make(trial.env_id).unwrapped, "splits", ()) else ""
     score = evaluate(policy, EPISODES, env=gym.make(trial.env_id, **({"split": split} if split else {})))
     figures = score.success, score.spl, score.mean_return, score.share_of_oracle
@@ -99,7 +81,7 @@ def _run(trial: Trial, seed: int) -> list:
 @functools.cache
 def _checksum(trial: Trial) -> str:
     """A run is done again once the version or its settings have changed."""
-    settings = PEER_SETUPS.get(trial.trainer) or FastPpo(trial.env_id).config
+    settings = FastPpo(trial.env_id).config
     return f"{zlib.crc32(repr((__version__, settings, EPISODES)).encode()):08x}"
 
 
