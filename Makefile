@@ -14,7 +14,7 @@ demo: .venv/demo/ready
 		--seeds 1 --out runs/demo/retina
 	$(VISUALRL) compare --env PhotoRoomHD-v0 --agents bovw-path view-planner oracle \
 		--seeds 1 --eval-episodes 5 --env-kwargs '{"max_episode_steps": 1500}' --out runs/demo/room
-	$(VISUALRL) train fast-ppo --env PhotoMaze-v0 --minutes 2 --out runs/demo/maze --resume
+	$(VISUALRL) train fast-ppo --env PhotoMaze-v0 --minutes 1 --out runs/demo/maze --resume
 	$(VISUALRL) evaluate runs/demo/maze
 	$(VISUALRL) record runs/demo/maze --env-kwargs '{"split": "test"}' --out runs/demo/maze.mp4 --overwrite
 
