@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from visualrl_agents.studies.statistics import mean
+from visualrl_agents.studies.statistics import SEEDS_FOR_INTERVAL, mean
 from visualrl_agents.studies.tables import Table
 
 
@@ -18,8 +18,10 @@ class Claim(NamedTuple):
     side: Literal["above", "below"]
     threshold: float
 
-    def verdict(self) -> Literal["yes", "no", "unclear"]:
+    def verdict(self) -> Literal["yes", "no", "unclear", "too few seeds"]:
         """Whether all, none or part of the mean's interval is on that side."""
+        if len(self.values) < SEEDS_FOR_INTERVAL:
+            return "too few seeds"
         estimate, sign = mean(self.values), 1 if self.side == "above" else -1
         holds = [sign * (end - self.threshold) > 0 for end in (estimate.low, estimate.high)]
         return "yes" if all(holds) else "unclear" if any(holds) else "no"

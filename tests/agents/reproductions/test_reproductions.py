@@ -29,7 +29,8 @@ def test_a_quick_reproduction_says_so_and_gives_figures_but_no_verdicts(paper, f
     [
         ([1, 2, 3, 2, 1] * 2, "yes", "no"),
         ([-2, 2, -1, 1, 0.5] * 2, "unclear", "unclear"),
-        ([0, 0, 0, 0, 0], "no", "no"),
+        ([0] * 10, "no", "no"),
+        ([1, 2], "too few seeds", "too few seeds"),
     ],
 )
 def test_a_claim_reproduces_only_if_its_whole_interval_does(values, above, below):

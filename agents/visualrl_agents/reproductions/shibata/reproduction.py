@@ -13,9 +13,10 @@ from visualrl_agents.studies.tables import Table
 TABLES = ("results", "claims")
 """The names of the tables that `reproduce` returns."""
 
-SEEDS = dict.fromkeys(NETWORKS, 10) | {"two-units-asymmetric": 30, "widened-asymmetric": 30}
+SEEDS = dict.fromkeys(NETWORKS, 10) | {"two-units-asymmetric": 20, "widened-asymmetric": 20}
 SMOOTHING_SEEDS = 200
 """The claims on stability and on smoothing alone vary much from seed to seed, so they get more."""
+_SEEDS_TO_A_JOB = 200
 
 
 def plan(quick: bool) -> tuple[dict[str, dict[str, Any]], dict[str, dict[str, Any]]]:
@@ -27,7 +28,11 @@ def plan(quick: bool) -> tuple[dict[str, dict[str, Any]], dict[str, dict[str, An
         for seed in range(FIRST_SEED, FIRST_SEED + (1 if quick else SEEDS[name]))
     }
     seeds = range(FIRST_SEED, FIRST_SEED + (2 if quick else SMOOTHING_SEEDS))
-    return training, {"smoothing/all-seeds": {"seeds": list(seeds), "swings": swings}}
+    swinging = {
+        f"smoothing/from-{seeds[k]}": {"seeds": list(seeds[k : k + _SEEDS_TO_A_JOB]), "swings": swings}
+        for k in range(0, len(seeds), _SEEDS_TO_A_JOB)
+    }
+    return training, swinging
 
 
 def reproduce(
@@ -43,7 +48,7 @@ def reproduce(
     runs: dict[str, list[Run]] = {}
     for job, run in trained.items():
         runs.setdefault(job.partition("/")[0], []).append(run)
-    (runs["smoothing"],) = swung.values()
+    runs["smoothing"] = [run for batch in swung.values() for run in batch]
 
     trials = runs["symmetric"][0]["stages"][-1]["trials"]
     parts: list[str | Table] = [

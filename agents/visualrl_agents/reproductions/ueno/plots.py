@@ -12,16 +12,16 @@ from visualrl_agents.reproductions.ueno.runs import BOTH, PAPERS_STEPS, VERSIONS
 from visualrl_agents.studies import figures
 from visualrl_agents.studies.statistics import mean
 
-NAMES = ("learning", "noise", "chain")
+NAMES = ("learning", "distances", "chain")
 _COLOURS = {version: f"C{number}" for number, version in enumerate(VERSIONS)}
 _LABELS = {"new": "new, with fine control"}
-_SIZE = (4.2, 3.5)
 
 
 def draw_all(runs: Runs) -> dict[str, Figure]:
     """The figures by name."""
     kinds = [features for features in ("surf", "orb") if Variant("new", features) in runs]
-    return dict(zip(NAMES, (_learning(runs, kinds), _noise(runs), _chains(runs, kinds[0])), strict=True))
+    drawn = _learning(runs, kinds), _distances(runs[Variant("new")]), _chains(runs, kinds[0])
+    return dict(zip(NAMES, drawn, strict=True))
 
 
 def _style(version: str) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def _style(version: str) -> dict[str, Any]:
 
 def _learning(runs: Runs, kinds: list[str]) -> Figure:
     """The paper's Fig. 2, for each kind of feature."""
-    figure, axes = figures.panels(len(kinds), size=(8.4 / len(kinds), _SIZE[1]), sharey=True)
+    figure, axes = figures.panels(len(kinds), size=(8.4 / len(kinds), 3.5), sharey=True)
     for panel, features in zip(axes, kinds, strict=True):
         for version in VERSIONS:
             if own := runs.get(Variant(version, features)):
@@ -48,27 +48,16 @@ def _learning(runs: Runs, kinds: list[str]) -> Figure:
     return figure
 
 
-def _noise(runs: Runs) -> Figure:
-    figure, (by_noise, by_offset) = figures.panels(2, size=_SIZE)
-    for shift, version in zip((-0.3, 0.3), BOTH, strict=True):
-        noises = sorted(noise for noise in {v.noise for v in runs} if Variant(version, noise=noise) in runs)
-        steps = [[run["steps"] for run in runs[Variant(version, noise=noise)]] for noise in noises]
-        percents = 100 * np.array(noises) + shift
-        by_noise.plot(percents, [np.mean(own) for own in steps], **_style(version))
-        for percent, own in zip(percents, steps, strict=True):
-            by_noise.scatter([percent] * len(own), own, 14, _COLOURS[version], alpha=0.6, linewidths=0)
-    by_noise.set(xlabel="action noise, %", ylabel="steps to the goal", xticks=[0, 10, 20, 30], ylim=(0, None))
-    by_noise.set_title("Means, and a dot for each seed", fontsize=10)
-    for distance, name, colour in (("intersection", "new distance", "C4"), ("euclidean", "Euclidean", "C5")):
-        for move, line in (("turn", "-"), ("forward", "--")):
-            curves = [run["offsets"][f"{distance} {move}"] for run in runs[Variant("new")]]
-            style = {"label": f"{name}, {move}", "color": colour, "linestyle": line}
-            figures.band(by_offset, 100 * OFFSETS, curves, mean, **style)
-    by_offset.set(xlabel="offset between two views, % of one action", xscale="log", ylim=(0, None))
-    by_offset.set(ylabel="distance ÷ that of unrelated views")
-    by_offset.xaxis.set_major_formatter("{x:g}")
-    by_offset.set_title("The two distances", fontsize=10)
-    figures.legend_below(figure, 3)
+def _distances(runs: list[Run]) -> Figure:
+    figure, axes = figures.panels(2, size=(4.2, 3.0), sharey=True)
+    for panel, move, action in zip(axes, ("turn", "forward"), ("a turn", "a stride"), strict=True):
+        for distance, name in (("intersection", "the new distance"), ("euclidean", "Euclidean distance")):
+            curves = [run["offsets"][f"{distance} {move}"] for run in runs]
+            figures.band(panel, 100 * OFFSETS, curves, mean, label=name)
+        panel.set(xlabel=f"offset between two views, % of {action}", xscale="log", ylim=(0, 1.05))
+        panel.xaxis.set_major_formatter("{x:g}")
+    axes[0].set(ylabel="distance ÷ that of\nunrelated views")
+    figures.legend_below(figure, 2)
     return figure
 
 

@@ -1,4 +1,4 @@
-"""`visualrl reproduce ueno`: both versions with SURF and ORB, their ablation, and other rooms and rules."""
+"""`visualrl reproduce ueno`: both versions with SURF and ORB, their ablation, and other rules of removal."""
 
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,6 @@ TABLES = ("results", "claims", "removal")
 SEEDS = {
     **{Variant(version, "surf"): 10 for version in BOTH},
     **{Variant(version): 10 for version in VERSIONS},
-    Variant("new", photos="heldout"): 5,
-    **{Variant(version, noise=noise): 3 for noise in (0.0, 0.3) for version in BOTH},
     **{Variant(version, rule=rule): 3 for rule in RULES if rule != OWN_RULE for version in BOTH},
 }
 _NO_SURF = "The rows with SURF are left out, as this OpenCV lacks it. `make surf` builds one that has it."

@@ -13,9 +13,8 @@ from visualrl_agents.experiments.ueno import analysis
 from visualrl_agents.experiments.ueno.removal import RULES, Removed
 from visualrl_agents.reproductions.report import Run
 
-ROOM = "PhotoRoomHD-v0"
+ROOM = {"id": "PhotoRoomHD-v0", "action_noise": 0.1, "photos": "default"}
 FIRST_SEED = 100
-PAPERS_NOISE = 0.1
 OWN_RULE = "at once"
 VERSIONS: dict[str, dict[str, Any]] = {
     "new": {},
@@ -34,8 +33,6 @@ class Variant(NamedTuple):
 
     version: str
     features: str = "orb"
-    noise: float = PAPERS_NOISE
-    photos: str = "default"
     rule: str = OWN_RULE
     """When a state is removed."""
 
@@ -52,7 +49,7 @@ class Variant(NamedTuple):
     def job(self, seed: int, episodes: int, **settings: Any) -> dict[str, Any]:
         """The arguments of `run`: everything that decides its result."""
         return {
-            "env": {"id": ROOM, "action_noise": self.noise, "photos": self.photos},
+            "env": dict(ROOM),
             "settings": self.config(**settings).model_dump(),
             "rule": self.rule,
             "seed": seed,

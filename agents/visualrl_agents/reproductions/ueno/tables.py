@@ -6,7 +6,6 @@ from visualrl_agents.reproductions.claims import Claim
 from visualrl_agents.reproductions.ueno.runs import (
     BOTH,
     OWN_RULE,
-    PAPERS_NOISE,
     PAPERS_REMOVALS,
     PAPERS_STEPS,
     Runs,
@@ -22,18 +21,17 @@ def results(runs: Runs) -> Table:
         [
             variant.version,
             variant.features.upper(),
-            _room(variant),
             _help(variant.version),
             str(len(own)),
             f"{_mean(runs, variant, 'steps'):.1f}",
-            str(PAPERS_STEPS[variant.version]) if _is_the_papers(variant) else "",
+            str(PAPERS_STEPS.get(variant.version, "")),
             f"{_mean(runs, variant, 'frames_per_step').value:.1f}",
         ]
         for variant, own in runs.items()
         if variant.rule == OWN_RULE
     ]
     steps = ["steps to the goal", "in the paper", "pictures a step"]
-    return Table(["version", "features", "room", "help", "seeds", *steps], rows)
+    return Table(["version", "features", "help", "seeds", *steps], rows)
 
 
 def removal(runs: Runs) -> Table:
@@ -41,7 +39,7 @@ def removal(runs: Runs) -> Table:
     rows = []
     for version in BOTH:
         for variant, own in runs.items():
-            if variant.version == version and _is_the_papers(variant):
+            if variant.version == version:
                 counts = [f"{_mean(runs, variant, f'removed_{name}').value:.1f}" for name in Removed._fields]
                 learner = [version, _help(version), variant.features.upper(), variant.rule, str(len(own))]
                 steps = f"{_mean(runs, variant, 'steps'):.0f}"
@@ -75,16 +73,6 @@ def claims(runs: Runs) -> list[Claim]:
 
 def _mean(runs: Runs, variant: Variant, measure: str) -> Estimate:
     return mean([run[measure] for run in runs[variant]])
-
-
-def _is_the_papers(variant: Variant) -> bool:
-    return variant.version in BOTH and _room(variant) == "standard"
-
-
-def _room(variant: Variant) -> str:
-    if variant.noise != PAPERS_NOISE:
-        return f"{variant.noise:.0%} noise"
-    return "standard" if variant.photos == "default" else "held-out photos"
 
 
 def _help(version: str) -> str:
