@@ -43,8 +43,8 @@ INTRODUCTION = f"""\
 # Gallery
 
 Each film shows the best learner of [the baseline table](baselines.md) on seed 0, on the test split where
-there is one, or the oracle where no learner scores {WORTH_WATCHING}. Of {CANDIDATES} evaluation episodes it is
-the success with the longest way to go, or the one with the highest return, so it flatters the agent.
+there is one, or the oracle where no learner scores {WORTH_WATCHING}. Of {CANDIDATES} evaluation episodes, it
+is the success with the longest way to go, or the one with the highest return, so it flatters the agent.
 Episodes of over {MAX_FRAMES} steps are sped up. [The retina robot](retina.md) and [the photo room](room.md)
 give the rules, and `make gallery` makes this page.
 """

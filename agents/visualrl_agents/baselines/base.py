@@ -151,7 +151,9 @@ class Baseline(Agent[configs.BaselineConfig]):
         steps = np.zeros(len(episode_start), int) if state is None else np.where(episode_start, 0, state + 1)
         if deterministic and draws:  # The draw is then a function of the arguments alone.
             parts = [steps, *(part for _, part in spaces.leaves(self._senses.space, inputs))]
-            rng = np.random.default_rng([self.seed, *(xxhash.xxh3_64_intdigest(p.ravel("K")) for p in parts)])
+            rng = np.random.default_rng(
+                [self.seed, *(xxhash.xxh3_64_intdigest(p.ravel("K").data) for p in parts)]
+            )
         with torch.inference_mode():
             actions = self._choose(spaces.each(inputs, _as_tensor), rng if draws else None)
         return self._within_bounds(actions), steps if self.config.sample_actions else None

@@ -84,5 +84,6 @@ def _photos_that_hung(env: dict[str, Any]) -> list[tuple[str, int]]:
     ]
     if then == today:
         return []
-    count = min(len(then), len(gym.make(**env | {"renderer": "raycast"}).get_wrapper_attr("photo_files")))
+    settings: dict[str, Any] = env | {"renderer": "raycast"}
+    count = min(len(then), len(gym.make(**settings).get_wrapper_attr("photo_files")))
     return [(str(file), checksum_of(file)) for file in (then[k * len(then) // count] for k in range(count))]
