@@ -33,10 +33,10 @@ TABLES = {
     "rooms": {
         "PhotoRoom-v0": Entry([*BOTH, "a2c", "dqn", PLANNER]),
         "PhotoRoomHD-v0": Entry(["bovw-path", PLANNER], eval_episodes=10),
-        "PhotoRoomRandomStart-v0": Entry([*BOTH, PLANNER]),
-        "PhotoRoomNoisy-v0": Entry([*BOTH, PLANNER]),
-        "PhotoFourRooms-v0": Entry([*BOTH, PLANNER]),
-        "PhotoImageGoal-v0": Entry(BOTH),
+        "PhotoRoomRandomStart-v0": Entry(["fast-ppo", PLANNER]),
+        "PhotoRoomNoisy-v0": Entry(["fast-ppo", PLANNER]),
+        "PhotoFourRooms-v0": Entry(["fast-ppo", PLANNER]),
+        "PhotoImageGoal-v0": Entry(["fast-ppo"]),
     },
     "worlds": {
         "PhotoMaze-v0": Entry(BOTH, True),
