@@ -47,8 +47,9 @@ baselines: .venv/dev/ready
 
 reproduce: surf
 	.venv/surf/bin/python -m benchmarks.reproductions
+	.venv/surf/bin/python -m benchmarks.two_stages
 
-gallery: .venv/dev/ready
+gallery: .venv/dev/ready demo
 	$(DEV)/python -m benchmarks.gallery
 
 # An environment whose OpenCV has SURF. SURF is patented: read docs/ueno.md first.

@@ -1,4 +1,4 @@
-"""`make gallery`: on every id, a GIF of the best agent that `make baselines` has trained."""
+"""`make gallery`: on every id, a GIF of the best agent that `make baselines` or `make demo` trained."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.baselines import ENTRIES, FOLDER, score_of
-from benchmarks.publish import DOCS, PICTURES
+from benchmarks.publish import DOCS, PICTURES, RUNS
 from gym_visualrl import ENV_IDS
 from visualrl_agents import Agent, OracleAgent, load, record
 from visualrl_agents.core.files import write_file
@@ -17,6 +17,7 @@ from visualrl_agents.studies.jobs import stored_results
 
 WORTH_WATCHING = 0.35
 """The least score of a learner that is shown in place of the oracle."""
+DEMO = RUNS / "demo/maze"
 CANDIDATES, MAX_FRAMES = 8, 130
 CAPTIONS = {
     "RetinaRobot-v0": "The paper's task: drive the axle over the target.",
@@ -45,12 +46,15 @@ INTRODUCTION = f"""\
 Each film shows the best learner of [the baseline table](baselines.md) on seed 0, on the test split where
 there is one, or the oracle where no learner scores {WORTH_WATCHING}. Of {CANDIDATES} evaluation episodes, it
 is the success with the longest way to go, or the one with the highest return, so it flatters the agent.
+The maze's agent is that of `make demo`.
 Episodes of over {MAX_FRAMES} steps are sped up. [The retina robot](retina.md) and [the photo room](room.md)
 give the rules, and `make gallery` makes this page.
 """
 
 
 def best_agent(env_id: str) -> Agent:
+    if env_id == "PhotoMaze-v0":
+        return load(DEMO)
     trained_on = env_id if env_id in ENTRIES else "PhotoRoom-v0"
     runs = FOLDER / trained_on / "runs"
     results = stored_results(runs).items()
@@ -72,6 +76,8 @@ def best_episode(agent: Agent, env: gym.Env) -> int:
 
 
 if __name__ == "__main__":
+    headline = load(DEMO, env_kwargs={"split": "test"})
+    record(headline, PICTURES / "maze.gif", 3, max_frames=MAX_FRAMES, overwrite=True)
     sections = [INTRODUCTION]
     for env_id in ENV_IDS:
         agent = best_agent(env_id)
