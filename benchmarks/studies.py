@@ -12,7 +12,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecMonitor
 
 from benchmarks.publish import RESULTS, RUNS, publish
 from gym_visualrl.sb3 import make_vec_env
@@ -104,7 +103,7 @@ def _train_and_score(
     successes: list[bool] = []
     evaluate_policy(
         agent,
-        VecMonitor(make_vec_env(env_id, EPISODES, seed=10**6, max_episode_steps=TIME_LIMIT, **settings)),
+        make_vec_env(env_id, EPISODES, seed=10**6, max_episode_steps=TIME_LIMIT, **settings),
         EPISODES,
         callback=lambda step, _: successes.append(step["info"]["is_success"]) if step["done"] else None,
     )
