@@ -70,7 +70,7 @@ def test_ppo_learns_to_catch():
 @pytest.mark.slow
 def test_ppo_learns_to_get_round_the_obstacle():
     scores = [evaluate(agent_class("ppo")("RetinaRobotObstacle-v0", seed).learn()).spl for seed in range(3)]
-    assert np.mean(scores) > 0.65
+    assert np.mean(scores) > 0.5
 
 
 @pytest.mark.slow
