@@ -148,17 +148,16 @@ class VisualVecEnv(BatchInterface, VecEnv):
         """Step every slot, and reset those that end. Rewards are float32 and dones bool."""
         simulation = self.simulation
         simulation.advance(self._actions, self._nobody)
-        observations = simulation.observe(simulation.everyone)
         rewards = simulation.rewards.astype(np.float32)
         dones = simulation.terminated | (simulation.steps >= self._time_limit)
         np.add(self._returns, simulation.rewards, out=self._returns)
         infos = self._step_infos()
         ended = dones.nonzero()[0]
         if len(ended):
-            self._finish(ended, observations, infos)
+            self._finish(ended, infos)
         if simulation.render_mode == "human":
             self._screen.render()
-        return observations, rewards, dones, infos
+        return simulation.observe(simulation.everyone), rewards, dones, infos
 
     def _step_infos(self) -> list[dict[str, Any]]:
         if self.copy_infos:
@@ -167,7 +166,7 @@ class VisualVecEnv(BatchInterface, VecEnv):
         self._infos.update()
         return self._infos.dicts.copy()
 
-    def _finish(self, ended: np.ndarray, observations: Observation, infos: list[dict[str, Any]]) -> None:
+    def _finish(self, ended: np.ndarray, infos: list[dict[str, Any]]) -> None:
         simulation, seconds, slots = self.simulation, round(time.time() - self._start_time, 6), ended.tolist()
         for index in slots:
             episode = {
@@ -180,7 +179,7 @@ class VisualVecEnv(BatchInterface, VecEnv):
             if self._writers:
                 self._writers[index].write_row(episode)
         self._returns[ended] = 0
-        for index, last in zip(slots, simulation.restart(ended, observations), strict=True):
+        for index, last in zip(slots, simulation.restart(ended), strict=True):
             infos[index]["terminal_observation"] = last
             self.reset_infos[index] = simulation.slot_info(index)
 

@@ -2,7 +2,7 @@
 
 import functools
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +11,7 @@ import numpy as np
 from gym_visualrl.core import checks
 from gym_visualrl.core.batches import Observation, blank_batch, take
 from gym_visualrl.core.interface import BatchInterface
-from gym_visualrl.core.simulation import MAX_SEED, Simulation, State, make_simulation, time_limit
+from gym_visualrl.core.simulation import MAX_ENVS, MAX_SEED, Simulation, State, make_simulation, time_limit
 
 if not hasattr(gym.vector, "AutoresetMode"):
     raise ImportError(
@@ -56,6 +56,8 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
         """The slots whose episode has ended and that wait for a reset. None of them is retired."""
         self._active: list[slice] | None = None
         """The stretches of slots that are not retired, while any is."""
+        self._stretch: tuple[int, Observation] = 0, None
+        """The size that `observe` was last given, and the arrays that it drew into."""
         self.closed = False
 
     @functools.cached_property
@@ -85,6 +87,11 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
 
     def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Take an action in every slot. Rewards are float64 and the end flags bool, each `(num_envs,)`."""
+        outcome = self.advance(actions)
+        return (self._observe(), *outcome)
+
+    def advance(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """`step` without the observations, which take most of its time. `observe` gives them."""
         simulation, ended, mode = self.simulation, self._ended, self.autoreset_mode
         waiting = ended.nonzero()[0]
         if len(waiting) and mode is AutoresetMode.DISABLED:
@@ -93,18 +100,37 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
         simulation.advance(actions, ended | simulation.retired if any_retired else ended)
         if len(waiting):
             simulation.reset(waiting)
-        observations = self._observe()
         rewards, terminated = simulation.rewards.copy(), simulation.terminated.copy()
         truncated = simulation.steps >= self._time_limit
         if any_retired:
             rewards[simulation.retired] = terminated[simulation.retired] = truncated[simulation.retired] = 0
         np.logical_or(terminated, truncated, out=ended)
-        infos = self._restart_ended(observations) if mode is AutoresetMode.SAME_STEP else {}
+        infos = self._restart_ended() if mode is AutoresetMode.SAME_STEP else {}
         for name, field in simulation.info_fields.items():
             infos[name], infos["_" + name] = field.copy(), self._all.copy()
         if simulation.render_mode == "human":
             self.render()
-        return observations, rewards, terminated, truncated, infos
+        return rewards, terminated, truncated, infos
+
+    def observe(self, size: int) -> Iterator[tuple[slice, Observation]]:
+        """The present observations, `size` slots at a time, each stretch with its place in the batch.
+
+        Every stretch is drawn into the same arrays, so a small one is still in the cache when you read it.
+        Retired slots are left out.
+        """
+        simulation, size = self.simulation, min(checks.whole_number("size", size, 1, MAX_ENVS), self.num_envs)
+        simulation.require_started()
+        if self._stretch[0] != size:
+            self._stretch = size, blank_batch(self.single_observation_space, size)
+        whole = self._stretch[1]
+        for active in [slice(0, self.num_envs)] if self._active is None else self._active:
+            for first in range(active.start, active.stop, size):
+                count = min(size, active.stop - first)
+                slots, out = (
+                    slice(first, first + count),
+                    whole if count == size else take(whole, slice(count)),
+                )
+                yield slots, simulation.observe(simulation.everyone[slots], out)
 
     def retire(self, mask: Any) -> None:
         """Stop the slots where `mask`, bool of shape `(num_envs,)`, is true, until they are next reset.
@@ -191,13 +217,13 @@ class VisualVectorEnv(BatchInterface, VectorEnv):
             infos[name], infos["_" + name] = values, mask.copy()
         return infos
 
-    def _restart_ended(self, observations: Observation) -> dict[str, Any]:
+    def _restart_ended(self) -> dict[str, Any]:
         indices = self._ended.nonzero()[0]
         if not len(indices):
             return {}
         ended = self._ended.copy()
         final_info, final_obs = self._infos_of(ended), np.full(self.num_envs, None)
-        for index, last in zip(indices.tolist(), self.simulation.restart(indices, observations), strict=True):
+        for index, last in zip(indices.tolist(), self.simulation.restart(indices), strict=True):
             final_obs[index] = last
         self._ended[:] = False
         return {

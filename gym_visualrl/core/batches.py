@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-__all__ = ["Observation", "blank_batch", "put", "take"]
+__all__ = ["Observation", "blank_batch", "take"]
 
 Observation: TypeAlias = Any
 """An array, or a dict of arrays."""
@@ -21,12 +21,3 @@ def blank_batch(space: gym.Space, count: int) -> Observation:
 def take(batch: Observation, index: Any) -> Observation:
     """`batch[index]`, for dict observations too."""
     return {key: part[index] for key, part in batch.items()} if isinstance(batch, dict) else batch[index]
-
-
-def put(batch: Observation, index: Any, rows: Observation) -> None:
-    """`batch[index] = rows`, for dict observations too."""
-    if isinstance(batch, dict):
-        for key, part in batch.items():
-            part[index] = rows[key]
-    else:
-        batch[index] = rows

@@ -12,7 +12,7 @@ import gymnasium as gym
 import numpy as np
 
 from gym_visualrl.core import checks
-from gym_visualrl.core.batches import Observation, put, take
+from gym_visualrl.core.batches import Observation, take
 from gym_visualrl.core.state import State, check_form, check_slots, checksum_of
 from gym_visualrl.core.streams import seed_streams
 
@@ -105,11 +105,10 @@ class Simulation(abc.ABC):
         self._begin(indices, *start)
         self.started = True
 
-    def restart(self, indices: np.ndarray, batch: Observation) -> list[Observation]:
-        """Reset ended slots, put their first observations into `batch`, and return their last ones."""
-        last = take(batch, indices)
+    def restart(self, indices: np.ndarray) -> list[Observation]:
+        """Reset ended slots, and return their last observations."""
+        last = self.observe(indices)
         self.reset(indices)
-        put(batch, indices, self.observe(indices))
         return [take(last, k) for k in range(len(indices))] if isinstance(last, dict) else list(last)
 
     def seed(self, indices: np.ndarray, seeds: Sequence[int | None]) -> None:

@@ -4,6 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from gym_visualrl.core.batches import take
 from tests.helpers import arrays_in, assert_same, random_actions
 
 if not hasattr(gym.vector, "AutoresetMode"):
@@ -201,3 +202,21 @@ def test_render_gives_a_picture_for_each_env():
     single = gym.make("RetinaRobot-v0", render_mode="rgb_array")
     single.reset(seed=1)
     assert_same(envs.render()[1], single.render())
+
+
+@pytest.mark.parametrize("env_id", ["RetinaRobotNoisy-v0", "PhotoImageGoal-v0", "PhotoMemoryMaze9-v0"])
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_advancing_and_observing_in_stretches_is_a_step(env_id, mode):
+    whole, parts = (gym.make_vec(env_id, 7, autoreset_mode=mode, max_episode_steps=4) for _ in range(2))
+    assert_same(whole.reset(seed=0), parts.reset(seed=0))
+    whole.action_space.seed(0)
+    for step, size in enumerate([3, 3, 1, 7, 100, 2, 2, 2]):
+        for envs in (whole, parts) if step == 6 else ():
+            envs.retire(np.arange(7) == 3)
+        observations, *outcome = whole.step(actions := whole.action_space.sample())
+        assert_same(list(parts.advance(actions)), outcome)
+        shown = []
+        for slots, stretch in parts.observe(size):
+            assert_same(stretch, take(observations, slots))
+            shown += range(7)[slots]
+        assert shown == [slot for slot in range(7) if step < 6 or slot != 3]
