@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 ENV_IDS: list[str] = []
 """Every id that this package registers."""

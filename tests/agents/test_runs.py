@@ -60,6 +60,14 @@ def test_format_1_keeps_its_settings_and_trains_on(name, added, tmp_path):
     assert_same(load(tmp_path).get_arrays(), agent.get_arrays())
 
 
+def test_fast_ppo_of_format_3_trains_on_with_its_square_patches_and_no_extras(tmp_path):
+    folder = HERE / "format_3/fast-ppo-pictures"
+    load(folder).learn(2000).save(tmp_path)
+    before, after = (json.loads((run / "config.json").read_text()) for run in (folder, tmp_path))
+    assert after["settings"] == before["settings"] | {"patch_size": [8, 8], "curiosity": 0, "foresight": 0}
+    assert evaluate(load(tmp_path), 3, time_limit=200).success == 1
+
+
 def test_a_run_is_overwritten_only_on_request(run):
     (run / "notes.txt").write_text("mine")
     before, other = contents(run), TemporalSmoothing("RetinaRobot-v0", seed=1)

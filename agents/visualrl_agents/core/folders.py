@@ -36,7 +36,7 @@ __all__ = [
     "write_run",
 ]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CONFIG, EPISODES, METRICS = "config.json", "episodes.csv", "metrics.csv"
 _ARRAYS = re.compile(r"agent-[0-9a-f]{16}\.npz")
 _LIBRARIES = (

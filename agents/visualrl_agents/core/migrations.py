@@ -16,7 +16,7 @@ __all__ = ["upgrade"]
 
 def upgrade(config: dict[str, Any], arrays: Arrays) -> None:
     """Change both in place, one format at a time."""
-    for step in (_from_format_1, _from_format_2)[config["format_version"] - 1 :]:
+    for step in (_from_format_1, _from_format_2, _from_format_3)[config["format_version"] - 1 :]:
         step(config, arrays)
 
 
@@ -55,6 +55,11 @@ def _from_format_2(config: dict[str, Any], arrays: Arrays) -> None:
     if spec and spec.kwargs.get("task") == "room":
         _upgrade_room(env, spec.kwargs)
         config["photos"] = _photos_that_hung(env)
+
+
+def _from_format_3(config: dict[str, Any], arrays: Arrays) -> None:
+    if config["agent"] == "fast-ppo":
+        config["settings"] |= {"patch_size": [8, 8], "curiosity": 0.0, "foresight": 0.0}
 
 
 def _upgrade_room(env: dict[str, Any], registered: dict[str, Any]) -> None:

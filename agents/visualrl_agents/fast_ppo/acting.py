@@ -9,6 +9,7 @@ from visualrl_agents.core.spaces import Batch
 from visualrl_agents.core.trees import Arrays
 from visualrl_agents.fast_ppo.distributions import Distribution
 from visualrl_agents.fast_ppo.network import Network
+from visualrl_agents.fast_ppo.senses import in_one_stretch
 
 __all__ = ["look", "repeatable_stream"]
 
@@ -34,7 +35,8 @@ def look(
         for name, part in state.items():
             part[...] = old[name]
     state["steps"] = np.where(starts, 0, state["steps"] + 1)
-    network.senses.write(observations, state["action"], state["pixels"].copy(), starts, inputs.at(0))
+    earlier = state["pixels"].copy()
+    network.senses.write(in_one_stretch(observations), state["action"], earlier, starts, inputs.at(0))
     with torch.inference_mode():
         return network(inputs, starts[None], memory).numpy(), state
 

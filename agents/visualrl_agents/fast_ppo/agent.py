@@ -4,7 +4,6 @@ import contextlib
 import copy
 import json
 import math
-import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,7 +18,7 @@ from visualrl_agents.core.history import Episode
 from visualrl_agents.core.spaces import Batch
 from visualrl_agents.core.team import Team, team_of
 from visualrl_agents.core.trees import within
-from visualrl_agents.fast_ppo import acting, environments, imitation
+from visualrl_agents.fast_ppo import acting, environments, foresight, imitation
 from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.devices import choose_device, choose_dtype
 from visualrl_agents.fast_ppo.distributions import distribution_for
@@ -33,6 +32,7 @@ from visualrl_agents.fast_ppo.update import Effort, update
 
 __all__ = ["FastPpo"]
 
+_FOR_PICTURES = ("picture_size", "patch_size", "patch_features", "curiosity", "foresight")
 _MAX_ROLLOUT_BYTES = 2**33
 _RECENT_EPISODES = 200
 _STEPS_BETWEEN_LOGS = 2**14
@@ -48,8 +48,10 @@ class FastPpo(Agent[FastPpoConfig]):
     """The states that a loaded run's environments take up when they are made."""
 
     def default_budget(self) -> Budget:
-        """Two million env steps, or 300,000 where they are stepped one by one."""
-        return Budget(steps=2_000_000 if environments.steps_are_cheap(self.env) else 300_000)
+        """Two million env steps; five in drawn worlds, and 300,000 where steps are taken one by one."""
+        if not environments.steps_are_cheap(self.env):
+            return Budget(steps=300_000)
+        return Budget(steps=5_000_000 if self.env.get_wrapper_attr("splits") else 2_000_000)
 
     @property
     def fewest_steps(self) -> int:
@@ -100,7 +102,7 @@ class FastPpo(Agent[FastPpoConfig]):
         return presets_for(self.env)
 
     def _idle_settings(self) -> list[str]:
-        idle = [] if shows_pictures(self.env) else ["picture_size", "patch_features"]
+        idle = [] if shows_pictures(self.env) else [*_FOR_PICTURES]
         return idle if isinstance(self.env.action_space, gym.spaces.Box) else [*idle, "noise_correlation"]
 
     def _build(self) -> None:
@@ -116,7 +118,8 @@ class FastPpo(Agent[FastPpoConfig]):
         step_bytes = math.prod(self._senses.pixels_shape) + 4 * (self._senses.vector_length + config.width)
         if self.fewest_steps * step_bytes > _MAX_ROLLOUT_BYTES:
             raise ValueError("a rollout would take more than 8 GiB: lower n_envs or n_steps")
-        self.network = Network(config, self._senses, self._distribution.outputs, self._rng)
+        forecasts = foresight.count_outputs(self._distribution.length) if config.foresight else 0
+        self.network = Network(config, self._senses, self._distribution.outputs + forecasts, self._rng)
         dtype, matrices = choose_dtype(config.precision, device), self.network.hidden_matrices()
         self._optimiser = Optimiser(list(self.network.parameters()), matrices, threads, dtype, device)
         self._averaged = copy.deepcopy(self.network, {id(self._senses): self._senses})
@@ -128,11 +131,6 @@ class FastPpo(Agent[FastPpoConfig]):
             Rollout((config.n_envs + thread) // threads, config, self.network, self._distribution, rng)
             for thread, rng in enumerate(self._rng.spawn(threads))
         ]
-        if threads > 1 and shows_pictures(self.env):
-            # The network's many short calls would fight for the GIL. Drawing is long and does not need it.
-            turn = threading.Lock()
-            for rollout in self._rollouts:
-                rollout.turn = turn
         self._envs: list[VectorEnv] = []
         self._saved_envs = [{}] * threads
         self._under_way = False
@@ -180,7 +178,8 @@ class FastPpo(Agent[FastPpoConfig]):
         config, steps = self.config, self.history.env_steps
         reward_scale = self._reward_scale(self._rollouts)
         decay = self._decay
-        effort = Effort(config.learning_rate * decay, config.ent_coef * decay**2, config.n_epochs)
+        bonuses = config.ent_coef * decay**2, config.curiosity * decay**2
+        effort = Effort(config.learning_rate * decay, *bonuses, config.foresight, config.n_epochs)
         if self._has_imitated:
             effort = imitation.refining(effort, self._updates)
         metrics = update(team, self._rollouts, self._optimiser, effort, reward_scale)

@@ -6,13 +6,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from visualrl_agents.core.agent import Config
 
-__all__ = ["PATCH", "FastPpoConfig"]
-
-PATCH = 8
-"""The side, in pixels, of the squares into which a shrunk picture is cut."""
+__all__ = ["FastPpoConfig"]
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Side = Annotated[int, Field(ge=PATCH, le=256, multiple_of=PATCH)]
+Side = Annotated[int, Field(ge=1, le=256)]
 
 
 class FastPpoConfig(Config):
@@ -29,8 +26,10 @@ class FastPpoConfig(Config):
 
     picture_size: tuple[Side, Side] = (32, 16)
     """Width and height to which the agent shrinks its pictures."""
+    patch_size: tuple[Side, Side] = (4, 16)
+    """Width and height of the patches into which it cuts them."""
     patch_features: int = Field(32, ge=1, le=1024)
-    """Numbers that describe each 8 × 8 patch of them."""
+    """Numbers that describe each patch."""
     width: int = Field(128, ge=16, le=2048)
     """Units in each hidden layer."""
     layers: int = Field(2, ge=1, le=16)
@@ -56,6 +55,10 @@ class FastPpoConfig(Config):
     vf_coef: NonNegativeFloat = 0.5
     ent_coef: NonNegativeFloat = 0.1
     """The entropy bonus at first. It is divided by 1 + env steps / `decay_steps`."""
+    curiosity: NonNegativeFloat = 0.01
+    """The bonus at first for a picture that is a standard deviation newer than usual. It fades likewise."""
+    foresight: NonNegativeFloat = 0.5
+    """The weight of its errors in forecasting whether an action will bring it to a new view, or nowhere."""
     patience: PositiveInt | None = 150
     """Steps after which it may give up on a training episode. It grows as the learning rate falls."""
     decay_steps: PositiveFloat = 400_000

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import zlib
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -12,9 +13,14 @@ from gym_visualrl.single import VisualEnv
 from gym_visualrl.vector import VisualVectorEnv
 from visualrl_agents.core import wrappers
 from visualrl_agents.core.copies import batch_of, can_batch
+from visualrl_agents.core.spaces import leaves
 from visualrl_agents.core.trees import Arrays
+from visualrl_agents.fast_ppo.senses import Stretches, in_one_stretch
 
-__all__ = ["make_envs", "restore", "state_of", "steps_are_cheap"]
+__all__ = ["make_envs", "restore", "state_of", "step", "steps_are_cheap"]
+
+_STRETCH_BYTES = 600_000
+"""Observations of this size fit in a core's own cache."""
 
 
 def steps_are_cheap(env: gym.Env) -> bool:
@@ -27,6 +33,17 @@ def steps_are_cheap(env: gym.Env) -> bool:
 def make_envs(env: gym.Env, count: int) -> VectorEnv:
     """`count` of `env` that reset on the step after an episode's last, and reuse their observations."""
     return batch_of(env, count, copy=False, autoreset_mode=AutoresetMode.NEXT_STEP)
+
+
+def step(
+    envs: VectorEnv, actions: Any
+) -> tuple[Stretches, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    """`envs.step`. Native environments draw their observations in stretches that fit the cache."""
+    if isinstance(envs, VisualVectorEnv):
+        outcome = envs.advance(actions)
+        return (envs.observe(_stretch_size(envs)), *outcome)
+    observations, *rest = envs.step(actions)
+    return (in_one_stretch(observations), *rest)  # type: ignore[return-value]
 
 
 def state_of(envs: VectorEnv) -> Arrays:
@@ -47,6 +64,11 @@ def restore(envs: VectorEnv, saved: Arrays) -> bool:
     except ValueError:  # They were saved by a version whose state has other fields.
         return False
     return True
+
+
+def _stretch_size(envs: VectorEnv) -> int:
+    parts: Any = leaves(envs.single_observation_space)
+    return max(1, _STRETCH_BYTES // sum(part.low.nbytes for part, _ in parts))
 
 
 def _checksum(envs: VisualVectorEnv) -> np.ndarray:

@@ -7,8 +7,10 @@ import torch
 from gymnasium.vector import VectorEnv
 
 from visualrl_agents.core.agent import Policy
+from visualrl_agents.core.spaces import Batch
 from visualrl_agents.fast_ppo.optimiser import Optimiser
 from visualrl_agents.fast_ppo.rollout import Rollout
+from visualrl_agents.fast_ppo.senses import in_one_stretch
 from visualrl_agents.fast_ppo.update import Effort, estimate_advantages, ppo_loss
 
 __all__ = ["ENVS", "Demonstration", "imitate", "refining"]
@@ -17,11 +19,11 @@ ENVS = 32
 SLIP = 0.1
 """The share of steps on which a random action is taken in place of the teacher's. That shows how the teacher
 recovers from a mistake, and frees it where it would push at a wall for ever."""
-OPTIMISER_STEPS = 300
+OPTIMISER_STEPS = 150
 MINIBATCH = 512
 """Env steps, as nearly as whole environments give them."""
 LARGEST_WEIGHT = 5
-ENT_COEF = 0.02
+ENT_COEF = 0.15
 
 
 class Demonstration(Rollout):
@@ -33,9 +35,17 @@ class Demonstration(Rollout):
         self._teacher, self._teacher_state = teacher, None
         return self.play(envs, self.config.n_steps)
 
+    def _start(self, observations: Batch, mask: np.ndarray) -> None:
+        self._observations = observations
+        super()._start(observations, mask)
+
+    def _step(self, envs: VectorEnv, actions: Any) -> tuple[Any, ...]:
+        self._observations, *outcome = envs.step(actions)
+        return in_one_stretch(self._observations), *outcome
+
     def _choose(self, row: int, noise: np.ndarray) -> Any:
         wanted, self._teacher_state = self._teacher.predict(
-            self.observations,
+            self._observations,
             state=self._teacher_state,
             episode_start=self.starts[row].copy(),
             deterministic=True,
@@ -83,6 +93,6 @@ def imitate(shown: Demonstration, optimiser: Optimiser, reward_scale: float) -> 
 
 
 def refining(usual: Effort, updates: int) -> Effort:
-    """The usual entropy bonus would undo a copied policy, whose first rollouts are worth several passes."""
+    """Bonuses and forecasts would undo a copied policy, whose first rollouts are worth several passes."""
     epochs = max(usual.epochs, 4) if updates < 16 else usual.epochs
-    return Effort(0.7 * usual.learning_rate, 0.2 * usual.ent_coef, epochs)
+    return Effort(0.7 * usual.learning_rate, 0.2 * usual.ent_coef, curiosity=0, foresight=0, epochs=epochs)

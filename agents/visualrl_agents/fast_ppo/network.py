@@ -1,5 +1,7 @@
 """The network: an encoder of patches and vectors, residual layers with or without memory, and one head."""
 
+import functools
+
 import numpy as np
 import torch
 
@@ -60,7 +62,7 @@ class Network(torch.nn.Module):
         """
         x = self.encode(inputs, starts.size)
         for index, layer in enumerate(self.layers):
-            x = remember(x, layer(x), state[index], starts) if self.memory else (x + layer(x)).relu_()
+            x = remember(x, layer(x), state[index], starts) if self.memory else layer(x).add_(x).relu_()
         return self.head(x).to("cpu", torch.float32)
 
     def encode(self, inputs: Inputs, count: int) -> torch.Tensor:
@@ -71,7 +73,7 @@ class Network(torch.nn.Module):
             parts.append(self.pictures(self.patches(levels, PIXEL_SCALE).relu_().view(count, -1)))
         if self.vectors:
             parts.append(self.vectors(torch.from_numpy(self.senses.standardised(vectors)).to(like)))
-        return sum(parts[1:], parts[0]).relu_()
+        return functools.reduce(torch.Tensor.add_, parts).relu_()
 
     def hidden_matrices(self) -> list[torch.nn.Parameter]:
         """The weights between layers that are both wide. They are the ones that Muon suits."""

@@ -4,7 +4,6 @@ The environments reset on the step after an episode's last. So the true last obs
 any other and is valued like any other. The action of that row is ignored, and it is not learned from.
 """
 
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,12 @@ from gymnasium.vector import VectorEnv
 
 from gym_visualrl.core.compiled import kernel
 from visualrl_agents.core.spaces import Batch
+from visualrl_agents.fast_ppo import environments
 from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.distributions import Distribution
 from visualrl_agents.fast_ppo.network import Network
+from visualrl_agents.fast_ppo.novelty import Novelty
+from visualrl_agents.fast_ppo.senses import in_one_stretch
 
 __all__ = ["Rollout"]
 
@@ -38,12 +40,10 @@ class Rollout:
     ) -> None:
         self.config, self.network, self.distribution, self.rng = config, network, distribution, rng
         self.count, self.filled = count, 0
-        self.turn: AbstractContextManager = nullcontext()
-        """Held while the network acts. Threads that share a lock here take turns at that."""
         steps, rows = (config.n_steps, count), (config.n_steps + 1, count)
         self.inputs = network.senses.blank(*rows)
         self.starts, self.terminated, self.ended = np.zeros((3, *rows), bool)
-        self.outputs = np.zeros((*rows, distribution.outputs), np.float32)
+        self.outputs = np.zeros((*rows, len(network.head.bias)), np.float32)
         self.actions = np.zeros((*steps, distribution.length), np.float32)
         self.rewards, self.successes = np.zeros((2, *steps))
         self.discounted = np.zeros(steps, np.float32)
@@ -51,6 +51,7 @@ class Rollout:
         self.first_state, self.state = network.blank_state(count), network.blank_state(count)
         self.noise = distribution.noise(rng, count)
         self.tallies = np.zeros(count, TALLY)
+        self.novelty = Novelty(count, network.senses.bands) if config.curiosity or config.foresight else None
 
     def begin(self, envs: VectorEnv) -> None:
         """Start new episodes, and forget any steps not yet learned from."""
@@ -70,10 +71,9 @@ class Rollout:
         return episodes
 
     def _start(self, observations: Batch, mask: np.ndarray) -> None:
-        self.observations = observations
         self.starts[0, mask], self.terminated[0, mask], self.ended[0, mask] = True, False, False
         self.tallies[mask], first = 0, self.network.senses.blank(self.count)
-        self.network.senses.write(observations, self.actions[0], first.pixels, mask, first)
+        self.network.senses.write(in_one_stretch(observations), self.actions[0], first.pixels, mask, first)
         for array, new in zip(self.inputs, first, strict=True):
             array[0, mask] = new[mask]
 
@@ -84,13 +84,11 @@ class Rollout:
         with torch.inference_mode():
             for row, noise in zip(rows, noises, strict=True):
                 actions = self._choose(row, noise)
-                self.observations, self.rewards[row], terminated, truncated, info = envs.step(actions)
+                observations, self.rewards[row], terminated, truncated, info = self._step(envs, actions)
                 self.successes[row] = info.get("is_success", np.nan)
                 self.terminated[row + 1], self.ended[row + 1] = terminated, terminated | truncated
                 self.starts[row + 1] = starts = self.ended[row]
-                senses.write(
-                    self.observations, self.actions[row], inputs.pixels[row], starts, inputs.at(row + 1)
-                )
+                senses.write(observations, self.actions[row], inputs.pixels[row], starts, inputs.at(row + 1))
             self.filled = rows.stop
             if self.filled == self.config.n_steps:
                 self.outputs[-1] = self._look(self.filled, self.state.copy())
@@ -111,15 +109,19 @@ class Rollout:
         arrays = {name: array[: filled + 1] for name, array in observed.items()}
         for name, array in self._named("outputs", "actions", "rewards", "discounted").items():
             arrays[name] = array[:filled]
+        if self.novelty:
+            arrays |= self.novelty.live_arrays()
         return arrays | self._named("first_state", "state", "noise", "tallies")
 
     def _named(self, *names: str) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in names}
 
     def _choose(self, row: int, noise: np.ndarray) -> Any:
-        with self.turn:
-            self.outputs[row] = outputs = self._look(row, self.state)
-            return self.distribution.choose(outputs, noise, self.actions[row])
+        self.outputs[row] = outputs = self._look(row, self.state)
+        return self.distribution.choose(outputs, noise, self.actions[row])
+
+    def _step(self, envs: VectorEnv, actions: Any) -> tuple[Any, ...]:
+        return environments.step(envs, actions)
 
     def _look(self, row: int, state: np.ndarray) -> np.ndarray:
         one = slice(row, row + 1)

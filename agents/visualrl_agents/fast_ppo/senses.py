@@ -1,6 +1,7 @@
 """Observations of any supported space, as the two arrays that the network takes."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
 
 import gymnasium as gym
 import numpy as np
@@ -11,13 +12,21 @@ from visualrl_agents.fast_ppo.config import FastPpoConfig
 from visualrl_agents.fast_ppo.moments import Moments
 from visualrl_agents.fast_ppo.shrinking import Shrinker, write_change
 
-__all__ = ["Inputs", "Senses"]
+__all__ = ["Inputs", "Senses", "Stretches", "in_one_stretch"]
+
+Stretches: TypeAlias = Iterable[tuple[slice, Batch]]
+"""A batch of observations in parts, each with its place in the whole."""
 
 DEVIATION_FLOOR, SHARE_FLOOR = 0.01, 0.25
 """Added to an input's standard deviation before it is divided by that. The second is for inputs that run from
 0 to 1, such as a retina's cells: one that is seldom lit means no more than any other."""
 ADAPT_ROWS = 512
 LARGEST_INPUT = np.float32(10)
+
+
+def in_one_stretch(observations: Batch) -> Stretches:
+    """A whole batch, as `Senses.write` takes it."""
+    return [(slice(None), observations)]
 
 
 class Inputs(NamedTuple):
@@ -41,12 +50,15 @@ class Senses:
         self._parts: list[tuple[Shrinker | None, slice]] = []
         """For each of the space's leaves: its shrinker if it is a picture, and its place in the last axis."""
         self._floors: list[float] = []
+        self.bands = np.zeros(0, np.int64)
+        """Each picture's `Shrinker.bands`, numbered on from those of the one before."""
         patches = patch_length = length = 0
         for part, _ in leaves(space):
             if isinstance(part, gym.spaces.Box) and picture_axes(part):
-                shrinker = Shrinker(part, config.picture_size)
+                shrinker = Shrinker(part, config.picture_size, config.patch_size)
                 self._parts.append((shrinker, slice(patch_length, patch_length + shrinker.patch_length)))
                 patches, patch_length = shrinker.patches, patch_length + shrinker.patch_length
+                self.bands = np.append(self.bands, self.bands.max(initial=-1) + 1 + shrinker.bands)
             elif isinstance(part, gym.spaces.Box | gym.spaces.MultiBinary | gym.spaces.Discrete):
                 self._parts.append((None, slice(length, length + gym.spaces.flatdim(part))))
                 length += gym.spaces.flatdim(part)
@@ -67,19 +79,25 @@ class Senses:
         return Inputs(pixels, np.zeros((*counts, self.vector_length), np.float32))
 
     def write(
-        self, observations: Batch, actions: np.ndarray, earlier: np.ndarray, starts: np.ndarray, out: Inputs
+        self,
+        observations: Stretches,
+        actions: np.ndarray,
+        earlier: np.ndarray,
+        starts: np.ndarray,
+        out: Inputs,
     ) -> None:
         """Fill `out`. `actions` and `earlier`, the pixels, are the last step's, unless `starts` is set."""
         pixels, vectors = out
-        for (space, values), (shrinker, place) in zip(
-            leaves(self._space, observations), self._parts, strict=True
-        ):
-            if shrinker:
-                shrinker.write(values, pixels, place.start)
-            elif isinstance(space, gym.spaces.Discrete):
-                vectors[:, place] = values[:, None] - space.start == np.arange(space.n)
-            else:
-                vectors[:, place] = values.reshape(len(vectors), -1)
+        for envs, batch in observations:
+            for (space, values), (shrinker, place) in zip(
+                leaves(self._space, batch), self._parts, strict=True
+            ):
+                if shrinker:
+                    shrinker.write(values, pixels[envs], place.start)
+                elif isinstance(space, gym.spaces.Discrete):
+                    vectors[envs, place] = values[:, None] - space.start == np.arange(space.n)
+                else:
+                    vectors[envs, place] = values.reshape(len(values), -1)
         if self._memory:
             if pixels.size:
                 write_change(pixels, earlier, vectors[:, -1])

@@ -10,6 +10,7 @@ import torch
 from gym_visualrl.core.compiled import kernel
 from visualrl_agents.core.agent import Diverged
 from visualrl_agents.core.team import Team
+from visualrl_agents.fast_ppo import foresight
 from visualrl_agents.fast_ppo.optimiser import Optimiser
 from visualrl_agents.fast_ppo.rollout import Rollout
 
@@ -18,7 +19,7 @@ __all__ = ["Effort", "estimate_advantages", "ppo_loss", "update"]
 ADVANTAGE_FLOOR = 0.1
 """Added to the advantages' deviation before they are divided by it. Without it, a small penalty becomes the
 whole signal while no goal has been reached, and the robot learns to stand still."""
-METRICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction")
+METRICS = ("policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction", "foresight_loss")
 
 
 class Effort(NamedTuple):
@@ -26,6 +27,8 @@ class Effort(NamedTuple):
 
     learning_rate: float
     ent_coef: float
+    curiosity: float
+    foresight: float
     epochs: int
 
 
@@ -43,7 +46,8 @@ def update(
 ) -> dict[str, float]:
     """Learn from full rollouts, and return the means of `METRICS`."""
     config = rollouts[0].config
-    targets = team(lambda thread: targets_of(rollouts[thread], reward_scale))
+    prepared = team(lambda thread: targets_of(rollouts[thread], reward_scale, effort.curiosity))
+    targets, outcomes = zip(*prepared, strict=True)
     count = max(sum(float(part.weights.sum()) for part in targets), 1)
     mean = sum(float(part.advantages.sum()) for part in targets) / count
     square = sum(float(np.square(part.advantages).sum()) for part in targets) / count
@@ -57,10 +61,13 @@ def update(
         chosen = np.s_[: config.n_steps, envs]
         state = rollout.first_state[:, envs].copy()
         outputs = rollout.network(rollout.inputs.at(chosen), rollout.starts[chosen].copy(), state)
-        numbers, actions = outputs.numpy(force=True), rollout.actions[chosen].reshape(len(outputs), -1)
-        likelihood = rollout.distribution.likelihood(numbers, np.ascontiguousarray(actions))
+        numbers, actions = outputs.numpy(force=True), _in_rows(rollout.actions[chosen])
+        likelihood = rollout.distribution.likelihood(numbers, actions)
         wanted = Targets(*(array[chosen].ravel() for array in targets[thread]))
         by_outputs, sums = ppo_loss(numbers, *likelihood, *wanted, *coefficients)
+        if effort.foresight:
+            forecast = numbers, actions, _in_rows(outcomes[thread][chosen]), wanted.weights
+            sums[-1] = foresight.add_slopes(*forecast, share * effort.foresight, by_outputs)
         optimiser.collect(thread, outputs, torch.from_numpy(by_outputs))
         return sums
 
@@ -72,7 +79,8 @@ def update(
                 raise Diverged("training diverged: the loss is not finite. Check rewards and observations")
             optimiser.steps += 1
             team(optimiser.step, effort.learning_rate)
-    return dict(zip(METRICS, (totals / (count * effort.epochs)).tolist(), strict=True))
+    names = METRICS if effort.foresight else METRICS[:-1]
+    return dict(zip(names, (totals / (count * effort.epochs)).tolist(), strict=False))
 
 
 @kernel
@@ -93,11 +101,11 @@ def ppo_loss(
     ent_coef: float,
     share: float,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The derivatives by `outputs` of `share` times the summed loss, and the sums of `METRICS`.
+    """The derivatives by `outputs` of `share` times the summed loss, and the sums of its `METRICS`.
 
     A step's loss is `policy_loss + vf_coef * value_loss - ent_coef * entropy`.
     """
-    by_outputs, sums = np.zeros_like(outputs), np.zeros(5)
+    by_outputs, sums = np.zeros_like(outputs), np.zeros(len(METRICS))
     for row in range(len(outputs)):
         if weights[row]:
             advantage = (advantages[row] - mean) / deviation
@@ -119,20 +127,27 @@ def ppo_loss(
     return by_outputs, sums
 
 
-def targets_of(rollout: Rollout, reward_scale: float) -> Targets:
-    config, shape = rollout.config, rollout.rewards.shape
-    outputs, actions = (
-        array.reshape(math.prod(shape), -1) for array in (rollout.outputs[:-1], rollout.actions)
-    )
-    log_probs = rollout.distribution.likelihood(outputs, actions).log_probs.reshape(shape)
-    values, rewards = (
-        rollout.outputs[:, :, -1],
-        rollout.rewards / reward_scale,
-    )
+def targets_of(rollout: Rollout, reward_scale: float, curiosity: float) -> tuple[Targets, np.ndarray | None]:
+    """What the policy and the value learn from, and the outcomes that the forecasts do."""
+    config, rewards, outcomes = rollout.config, rollout.rewards / reward_scale, None
+    if rollout.novelty:
+        news = rollout.novelty.judge(rollout.inputs.pixels, rollout.starts, rollout.rewards)
+        rewards += curiosity * news.novelty
+        if config.foresight:
+            length = rollout.distribution.length
+            outcomes = foresight.outcomes_of(news, rollout.ended, rollout.outputs[-1], length)
+    likelihood = rollout.distribution.likelihood(_in_rows(rollout.outputs[:-1]), _in_rows(rollout.actions))
+    values, weights = rollout.outputs[:, :, -1], (~rollout.ended[:-1]).astype(np.float32)
     advantages = estimate_advantages(
         rewards, values, rollout.terminated, rollout.ended, config.gamma, config.gae_lambda
     )
-    return Targets(log_probs, advantages, advantages + values[:-1], (~rollout.ended[:-1]).astype(np.float32))
+    log_probs = likelihood.log_probs.reshape(rewards.shape)
+    return Targets(log_probs, advantages, advantages + values[:-1], weights), outcomes
+
+
+def _in_rows(array: np.ndarray) -> np.ndarray:
+    """`(steps, envs, length)` as contiguous `(steps × envs, length)`."""
+    return np.ascontiguousarray(array).reshape(-1, array.shape[-1])
 
 
 @kernel

@@ -47,7 +47,7 @@ def test_only_with_memory_does_it_recall_a_cue(memory, lowest, highest):
 
 
 def test_it_learns_to_catch_and_can_teach_that():
-    teacher = FastPpo(RETINA).learn(400_000)
+    teacher = FastPpo(RETINA).learn(1_000_000)
     assert evaluate(teacher).spl > 0.85
     assert evaluate(FastPpo(RETINA, seed=1).start_from(teacher)).spl > 0.7
 
@@ -121,7 +121,7 @@ def test_predict_carries_state_and_clears_it_where_an_episode_starts():
     assert np.array_equal(carried[1], fresh[1]) and not np.array_equal(carried[0], fresh[0])
     assert_same(state, kept)
     with pytest.raises(ValueError, match="state"):
-        agent.predict(second, FastPpo(MAZE, picture_size=(8, 8), **SMALL).predict(first)[1])
+        agent.predict(second, FastPpo(MAZE, picture_size=(8, 16), **SMALL).predict(first)[1])
 
 
 def with_time(env):
@@ -150,6 +150,14 @@ def test_wrapped_pictures_go_through_the_patch_encoder(wrap, planes):
     assert agent.predict(agent.env.reset()[0])[0] in agent.env.action_space
 
 
+@pytest.mark.parametrize("continuous", [False, True])
+def test_it_learns_to_forecast_what_its_actions_lead_to(continuous):
+    env = gym.make(MAZE, width=32, height=16, continuous=continuous)
+    metrics = FastPpo(env, n_envs=64, width=64, threads=1).learn(100_000).history.metrics
+    first, *_, last = (metric.value for metric in metrics if metric.name == "foresight_loss")
+    assert last < 0.6 * first
+
+
 def test_it_leaves_global_state_alone():
     threads, stream = torch.get_num_threads(), torch.get_rng_state()
     torch.set_num_threads(3)
@@ -173,7 +181,7 @@ def test_a_reward_that_is_not_finite_stops_it_before_the_weights_are_spoiled():
         ({"device": "tpu"}, "device must be"),
         ({"device": "cuda:99"}, "no device"),
         ({"n_envs": 3, "threads": 2}, "n_envs must be at least"),
-        ({"picture_size": (30, 20)}, "multiple of 8"),
+        ({"picture_size": (30, 20)}, "multiple of patch_size"),
         ({"n_envs": 65536, "n_steps": 4096}, "rollout"),
         ({"noise_correlation": 0.5}, "would do nothing"),
     ],

@@ -15,8 +15,8 @@ from visualrl_agents.fast_ppo.shrinking import Shrinker, write_change
 from visualrl_agents.fast_ppo.update import estimate_advantages, ppo_loss
 
 
-def shrunk(space, pictures, size=(32, 16)):
-    shrinker = Shrinker(space, size)
+def shrunk(space, pictures, patch=(8, 8)):
+    shrinker = Shrinker(space, (32, 16), patch)
     out = np.zeros((len(pictures), shrinker.patches, shrinker.patch_length), np.int8)
     shrinker.write(pictures, out)
     return out.astype(int) + 128
@@ -32,19 +32,21 @@ def shrunk(space, pictures, size=(32, 16)):
         ((3, 50, 171), (3, 50, 171, 1)),
         ((2, 64, 96, 4), (2, 64, 96, 4)),
         ((7, 7, 3), (1, 7, 7, 3)),
+        ((40, 70, 9), (1, 40, 70, 9)),
     ],
 )
-def test_a_small_pixel_is_the_mean_of_its_box(shape, canonical):
+@pytest.mark.parametrize(("across", "down"), [(8, 8), (4, 16), (1, 2)])
+def test_a_small_pixel_is_the_mean_of_its_box(shape, canonical, across, down):
     pictures = np.random.default_rng(0).integers(0, 256, (2, *shape), np.uint8)
     pictures[1] |= 0xF0  # Bright, so that a sum that overflowed would show.
     planes, height, width, channels = canonical
     tall, wide = math.ceil(height / 16), math.ceil(width / 32)
-    expected = np.zeros((2, 2, 4, planes, 8, 8, channels))
+    expected = np.zeros((2, 16 // down, 32 // across, planes, down, across, channels))
     for y, x in np.ndindex(16, 32):
         top, left = min(y * height // 16, height - tall), min(x * width // 32, width - wide)
         box = pictures.reshape(2, *canonical)[:, :, top : top + tall, left : left + wide]
-        expected[:, y // 8, x // 8, :, y % 8, x % 8] = box.mean(axis=(2, 3))
-    got = shrunk(gym.spaces.Box(0, 255, shape, np.uint8), pictures)
+        expected[:, y // down, x // across, :, y % down, x % across] = box.mean(axis=(2, 3))
+    got = shrunk(gym.spaces.Box(0, 255, shape, np.uint8), pictures, (across, down))
     assert np.abs(got - expected.reshape(got.shape)).max() <= 0.501
 
 
@@ -112,8 +114,8 @@ def test_the_loss_and_its_derivatives(space):
     (0.01 * weights * (policy_loss + 0.5 * value_loss - 0.03 * plain.entropy())).sum().backward()
     metrics = policy_loss, value_loss, plain.entropy(), ratio - 1 - ratio.log(), (ratio - 1).abs() > 0.2
     assert by_outputs == pytest.approx(outputs.grad.numpy(), abs=1e-5)
-    assert sums == pytest.approx([(weights * metric).sum().item() for metric in metrics], abs=1e-3)
-    assert sums[-1] > 20
+    assert sums[:5] == pytest.approx([(weights * metric).sum().item() for metric in metrics], abs=1e-3)
+    assert sums[4] > 20
 
 
 @pytest.mark.parametrize("space", [gym.spaces.Discrete(3, start=-1), gym.spaces.Box(-2, 6, (1,))])
