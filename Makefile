@@ -114,7 +114,7 @@ example-%: .venv/%/ready
 example-minari: .venv/minari/ready
 	.venv/minari/bin/visualrl train view-planner --env PhotoRoom-v0 --out .venv/minari/run --overwrite
 	rm -rf .venv/minari/datasets
-	MINARI_DATASETS_PATH=.venv/minari/datasets \
+	MINARI_DATASETS_PATH="$(CURDIR)"/.venv/minari/datasets \
 		.venv/minari/bin/python examples/with_minari.py .venv/minari/run visualrl/room-v0
 
 matrix-%:

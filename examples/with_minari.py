@@ -16,10 +16,11 @@ env = minari.DataCollector(agent.env, jpeg_encoding=False)  # Minari's default f
 episodes = []
 for seed in range(5):
     observation, _ = env.reset(seed=seed)
-    seen, actions, rewards, ended = [observation], [], [], False
+    seen, actions, rewards, state, ended = [observation], [], [], None, False
     while not ended:
-        actions.append(agent.predict(observation)[0])
-        observation, reward, terminated, truncated, _ = env.step(actions[-1])
+        action, state = agent.predict(observation, state)
+        observation, reward, terminated, truncated, _ = env.step(action)
+        actions.append(action)
         seen.append(observation)
         rewards.append(reward)
         ended = terminated or truncated
