@@ -26,8 +26,8 @@ class FastPpoConfig(Config):
 
     picture_size: tuple[Side, Side] = (32, 16)
     """Width and height to which the agent shrinks its pictures."""
-    patch_size: tuple[Side, Side] = (4, 16)
-    """Width and height of the patches into which it cuts them."""
+    patch_size: tuple[Side, Side] | None = None
+    """Width and height of the patches into which it cuts them. None is upright strips, 4 pixels wide."""
     patch_features: int = Field(32, ge=1, le=1024)
     """Numbers that describe each patch."""
     width: int = Field(128, ge=16, le=2048)

@@ -21,10 +21,17 @@ NO_GOAL: dict[str, Any] = {
 }
 """Episodes of fixed length. There is always more to earn in them, so the schedules are slower."""
 
-ONE_WORLD: dict[str, Any] = {"layers": 1, "n_steps": 16, "gamma": 0.96, "ent_coef": 0.2, "curiosity": 0.0}
+ONE_WORLD: dict[str, Any] = {
+    "layers": 1,
+    "n_steps": 16,
+    "gamma": 0.96,
+    "ent_coef": 0.2,
+    "curiosity": 0.0,
+    "foresight": 0.0,
+}
 """A room that is the same in every episode. There is a route to find, and new views only lead off it."""
 
-SHORT_EPISODES: dict[str, Any] = {"layers": 2, "gamma": 0.93}
+SHORT_EPISODES: dict[str, Any] = {"layers": 2, "gamma": 0.93, "foresight": 0.5}
 """Such a room with a time limit of at most `SHORT`, where the goal is near and each step counts."""
 SHORT = 500
 

@@ -14,6 +14,8 @@ from visualrl_agents.core.spaces import as_pictures, picture_shape
 
 __all__ = ["Shrinker", "write_change"]
 
+STRIP = 4
+"""The width of a patch that is as tall as the picture."""
 _RUN = 4
 """The numbers that are moved at once: as a rule, all the channels of a pixel."""
 
@@ -25,14 +27,18 @@ class Shrinker:
     rather than leave a pixel out.
     """
 
-    def __init__(self, space: gym.spaces.Box, size: tuple[int, int], patch: tuple[int, int]) -> None:
+    def __init__(
+        self, space: gym.spaces.Box, size: tuple[int, int], patch: tuple[int, int] | None = None
+    ) -> None:
         self._space = space
         planes, height, width, channels = picture_shape(space)
         self._lines = (planes * height, width * channels)
         self._channels = channels
-        (columns, rows), (wide, tall) = size, patch
+        (columns, rows), (wide, tall) = size, patch or (STRIP, size[1])
         if columns % wide or rows % tall:
-            raise ValueError(f"picture_size must be a multiple of patch_size, {patch}, and {size} is not")
+            raise ValueError(
+                f"picture_size must be a multiple of patch_size, {wide, tall}, and {size} is not"
+            )
         self._box = math.ceil(height / rows), math.ceil(width / columns)
         tops = np.minimum(np.arange(rows) * height // rows, height - self._box[0])
         lefts = np.minimum(np.arange(columns) * width // columns, width - self._box[1])

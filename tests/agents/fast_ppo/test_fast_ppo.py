@@ -121,7 +121,7 @@ def test_predict_carries_state_and_clears_it_where_an_episode_starts():
     assert np.array_equal(carried[1], fresh[1]) and not np.array_equal(carried[0], fresh[0])
     assert_same(state, kept)
     with pytest.raises(ValueError, match="state"):
-        agent.predict(second, FastPpo(MAZE, picture_size=(8, 16), **SMALL).predict(first)[1])
+        agent.predict(second, FastPpo(MAZE, picture_size=(8, 8), **SMALL).predict(first)[1])
 
 
 def with_time(env):
