@@ -19,6 +19,7 @@ class Oracle:
         if not isinstance(getattr(env, "unwrapped", None), Interface):
             raise ValueError("the oracle reads the true state, so it needs an environment of gym-visualrl")
         self._simulation = simulation = env.unwrapped.simulation
+        # Each task keeps its `Planner` in an oracle.py beside its simulation.py.
         task = importlib.import_module(simulation.__module__.replace(".simulation", ".oracle"))
         self._planner = task.Planner(
             simulation, checks.whole_number("index", index, 0, simulation.num_envs - 1)

@@ -22,9 +22,8 @@ class SlotInfos:
                 for index in values.nonzero()[0].tolist():
                     self.dicts[index][name] = True
             else:
-                for info, value in zip(
-                    self.dicts, values if values.ndim > 1 else values.tolist(), strict=True
-                ):
+                rows = values if values.ndim > 1 else values.tolist()
+                for info, value in zip(self.dicts, rows, strict=True):
                     info[name] = value
 
     def update(self) -> None:

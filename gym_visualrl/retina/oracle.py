@@ -79,11 +79,8 @@ def _gets_away(slot: Record) -> bool:
     if slot.target_speed < speed:
         return False
     # Along the target's course and across it. `gap` is the least by which the target stays ahead.
-    place, share = (
-        (slot.target - pacer) * slot.velocity.conjugate() / slot.target_speed,
-        speed / slot.target_speed,
-    )
-    gap = abs(place)
+    place = (slot.target - pacer) * slot.velocity.conjugate() / slot.target_speed
+    gap, share = abs(place), speed / slot.target_speed
     if place.real < share * gap:
         gap = abs(place.imag) * math.sqrt(1 - share * share) + share * place.real
     return gap > 1 + abs(pacer)

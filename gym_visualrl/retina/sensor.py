@@ -40,9 +40,8 @@ def _covered(disc: complex, radius: float) -> tuple[float, float]:
     left, right = disc * complex(tangent, radius), disc * complex(tangent, -radius)  # Of length `square`.
     start, end = _bearing(left, square), _bearing(right, square)
     unseen_end = 1.0 if (left.imag > 0) | inside else 0.0
-    return start if (left.imag > 0) & (not inside) else 0.0, end if (right.imag > 0) & (
-        not inside
-    ) else unseen_end
+    sees_start, sees_end = (left.imag > 0) & (not inside), (right.imag > 0) & (not inside)
+    return start if sees_start else 0.0, end if sees_end else unseen_end
 
 
 @subroutine

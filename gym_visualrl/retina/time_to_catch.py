@@ -61,9 +61,8 @@ def pace(slot: Record) -> tuple[float, float]:
     """The x of the axle's slowest point, or of its middle if the wheels are alike, and its top speed."""
     if slot.left_gain == slot.right_gain:
         return 0.0, WHEEL_STEP * slot.left_gain
-    return -1.0 if slot.left_gain < slot.right_gain else 1.0, WHEEL_STEP * min(
-        slot.left_gain, slot.right_gain
-    )
+    slower_wheel = -1.0 if slot.left_gain < slot.right_gain else 1.0
+    return slower_wheel, WHEEL_STEP * min(slot.left_gain, slot.right_gain)
 
 
 @kernel

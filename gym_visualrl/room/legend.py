@@ -139,9 +139,8 @@ def read_legend(given: Any, own: Mapping[str, Any]) -> tuple[dict[str, Any], Leg
         entries[character] = entry
     if len({entry.colour for entry in entries.values() if entry.kind == DOOR}) > MAX_KEY_COLOURS:
         raise ValueError(f"legend has doors of more than {MAX_KEY_COLOURS} colours")
-    return {character: plain[character] for character in given}, Legend(
-        "".join(entries), tuple(entries.values())
-    )
+    legend = Legend("".join(entries), tuple(entries.values()))
+    return {character: plain[character] for character in given}, legend
 
 
 def _check_character(character: Any) -> None:

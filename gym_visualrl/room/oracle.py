@@ -214,7 +214,7 @@ def _search(
             nodes.append((after, left, spent, parent, action))
             heapq.heappush(queue, (spent + ahead, left, len(nodes) - 1))
 
-    left, actions = nodes[best][1], [0][:0]
+    left, actions = nodes[best][1], [0][:0]  # An empty list whose type Numba can tell.
     while best:
         actions.append(nodes[best][4])
         best = nodes[best][3]

@@ -51,9 +51,8 @@ class Baseline(Agent[configs.BaselineConfig]):
         return "pictures" if has_pictures(self.env.observation_space) else "vectors"
 
     def _presets(self) -> dict[str, Any]:
-        presets = (configs.PICTURE_PRESET if self._kind == "pictures" else {}) | self.presets.get(
-            self._kind, {}
-        )
+        shared = configs.PICTURE_PRESET if self._kind == "pictures" else {}
+        presets = shared | self.presets.get(self._kind, {})
         return presets if can_batch(self.env) else presets | self._on_one_env(self.config_type(**presets))
 
     @abc.abstractmethod

@@ -74,10 +74,8 @@ class OffPolicyBaseline(Baseline):
             for name in ("actions", "rewards", "dones", "timeouts"):
                 getattr(buffer, name)[:held] = stored[name]
             for name, (before, after) in _observations(buffer).items():
-                before[:held], after[:held] = (
-                    stored[f"{name}/before"],
-                    np.roll(stored[f"{name}/before"], -1, 0),
-                )
+                before[:held] = stored[f"{name}/before"]
+                after[:held] = np.roll(before[:held], -1, 0)
                 after[:held][_ends(buffer)] = stored[f"{name}/after"]
 
 

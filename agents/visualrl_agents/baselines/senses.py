@@ -1,7 +1,6 @@
 """How the baselines take in observations: pictures shrunk for a small CNN, and the rest flat."""
 
 import functools
-import math
 from typing import Any
 
 import gymnasium as gym
@@ -40,7 +39,7 @@ class Senses:
             observed if self.changes_nothing else gym.spaces.Box(-np.inf, np.inf, (length,))
         )
         if pictures and picture_size:
-            channels = sum(math.prod(spaces.picture_shape(part)[::3]) for part in pictures)
+            channels = sum(planes * colours for planes, _, _, colours in map(spaces.picture_shape, pictures))
             small = gym.spaces.Box(0, 255, (channels, *picture_size[::-1]), np.uint8)
             self.space = gym.spaces.Dict(pictures=small, vector=self.space) if length else small
 

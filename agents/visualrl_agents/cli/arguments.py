@@ -220,6 +220,6 @@ def _setting(text: str) -> tuple[str, Any]:
 def _values(text: str) -> tuple[str, list[Any]]:
     name, values = _split(text)
     listed = _value(f"[{values}]")
-    return name, listed if isinstance(listed, list) else [
-        _value(value.strip()) for value in values.split(",")
-    ]
+    if not isinstance(listed, list):
+        listed = [_value(value.strip()) for value in values.split(",")]
+    return name, listed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from visualrl_agents.core.history import History
+from visualrl_agents.core.history import Episode, History
 
 __all__ = ["Board"]
 
@@ -27,9 +27,14 @@ class Board:
         """Write what is new."""
         new = history.episodes.table[self._episodes :]
         for group in np.array_split(new, min(len(new), _POINTS_PER_UPDATE)) if len(new) else ():
-            for name, value in zip(("steps", "return", "success"), group[:, 1:4].mean(axis=0), strict=True):
-                if not math.isnan(value):
-                    self._writer.add_scalar(f"episode/{name}", value, int(group[-1, 4]))
+            mean, env_steps = Episode(*group.mean(axis=0)), int(Episode(*group[-1]).env_steps)
+            for name, value in {
+                "steps": mean.steps,
+                "return": mean.total_reward,
+                "success": mean.success,
+            }.items():
+                if value is not None and not math.isnan(value):
+                    self._writer.add_scalar(f"episode/{name}", value, env_steps)
         for env_steps, _, name, value in history.metrics[self._metrics :]:
             self._writer.add_scalar(name if "/" in name else f"train/{name}", value, env_steps)
         self._episodes, self._metrics = len(history.episodes), len(history.metrics)

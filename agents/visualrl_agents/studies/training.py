@@ -164,13 +164,8 @@ class _Keeper:
     def __init__(
         self, agent: Agent, out: Path, budget: Budget | None, tensorboard: Any, watch: Callable[[bool], None]
     ) -> None:
-        self._agent, self._history, self._out, self._budget, self._watch = (
-            agent,
-            agent.history,
-            out,
-            budget,
-            watch,
-        )
+        self._agent, self._history = agent, agent.history
+        self._out, self._budget, self._watch = out, budget, watch
         self._board = tensorboard and Board(Path(tensorboard), agent.history)
         self._saved_at = self._logged_at = time.monotonic()
         self._written: int | None = None

@@ -29,9 +29,9 @@ class Pilot:
         elif not self._excursion and self._rng.random() < config.excursion_chance * exploration:
             self._excursion = self._rng.geometric(1 / max(1, config.excursion_length * exploration))
 
-        allowed = np.arange(len(outlook.values)) != (
-            self.action if blocked and len(outlook.values) > 1 else -1
-        )
+        allowed = np.ones(len(outlook.values), bool)
+        if blocked and len(allowed) > 1:
+            allowed[self.action] = False
         if self._excursion or exploration == 1:
             self._excursion = max(self._excursion - 1, 0)
             self.action = self._wander(outlook, allowed)
