@@ -1,7 +1,8 @@
 """Other libraries' PPO, given what `fast-ppo` has: the native environments, its shrinking and its encoder.
 
 Each trainer has `advance()`, which takes one rollout and one pass over it, and returns the env steps that
-that was. Make each in a process of its own, as PufferLib changes signal handlers and warnings.
+that was. Those with memory have `logits(frames, state)`, which returns a new state too.
+Make each in a process of its own, as PufferLib changes signal handlers and warnings.
 """
 
 import functools
@@ -24,7 +25,6 @@ from visualrl_agents.fast_ppo.shrinking import Shrinker
 
 OURS = FastPpoConfig()
 THREADS = 2
-SEED, LEARNING_RATE, ENT_COEF = 0, 1e-3, 0.01
 
 
 class Setup(NamedTuple):
@@ -37,6 +37,13 @@ class Setup(NamedTuple):
     precision: str
     small_frames: bool = False
     """Whether frames are drawn at the size to which they would be shrunk."""
+    extras: bool = False
+    """Whether `fast-ppo` has its novelty bonus and its forecasts, which the peers lack."""
+    learning_rate: float = 1e-3
+    ent_coef: float = 0.01
+    changes: tuple[tuple[str, float], ...] = ()
+    """To the settings of the environments that a peer trains in."""
+    seed: int = 0
 
     @property
     def pictures(self) -> bool:
@@ -44,7 +51,7 @@ class Setup(NamedTuple):
 
     @property
     def env_settings(self) -> dict:
-        return {"num_threads": THREADS, **self.frames} if self.pictures else {}
+        return {"num_threads": THREADS, **self.frames, **dict(self.changes)} if self.pictures else {}
 
     @property
     def frames(self) -> dict:
@@ -52,17 +59,17 @@ class Setup(NamedTuple):
 
 
 def default_setup(env_id: str, precision: str) -> Setup:
-    """With the batch that `fast-ppo` would choose."""
+    """With the batch and the extras that `fast-ppo` would choose."""
     config = FastPpo(env_id).config
     batch = config.n_envs, config.n_steps, config.n_envs * config.n_steps // config.n_minibatches
-    return Setup(env_id, *batch, precision)
+    return Setup(env_id, *batch, precision, extras=True)
 
 
 class Ours:
     def __init__(self, setup: Setup) -> None:
         self.agent = FastPpo(
             gym.make(setup.env_id, **setup.frames),
-            SEED,
+            setup.seed,
             memory=setup.pictures,
             threads=THREADS if setup.pictures or setup.envs >= 2048 else 1,
             precision=setup.precision,
@@ -70,6 +77,7 @@ class Ours:
             n_steps=setup.steps,
             n_minibatches=setup.envs * setup.steps // setup.minibatch,
             n_epochs=1,
+            **({} if setup.extras or not setup.pictures else {"curiosity": 0, "foresight": 0}),
         )
 
     def advance(self) -> int:
@@ -104,7 +112,7 @@ class Shrunk:
     def __init__(self, space: gym.spaces.Box) -> None:
         self.space, self.shrinker = space, None
         if space.dtype == np.uint8:
-            self.shrinker = Shrinker(space, OURS.picture_size)
+            self.shrinker = Shrinker(space, OURS.picture_size, OURS.patch_size)
             self.space = gym.spaces.Box(
                 -128, 127, (self.shrinker.patches, self.shrinker.patch_length), np.int8
             )
@@ -125,7 +133,7 @@ class PufferLib:
 
         pufferl.compute_puff_advantage = _puffer_advantages
         pufferl.PuffeRL.print_dashboard = pufferl.PuffeRL.save_checkpoint = lambda *_, **__: None
-        torch.manual_seed(SEED)
+        torch.manual_seed(setup.seed)
         self.setup, self.envs, width = setup, _PufferEnvs(setup), VECTORS["width"]
         self.policy = models.Default(self.envs, OURS.width if setup.pictures else width)
         if setup.pictures:
@@ -138,12 +146,12 @@ class PufferLib:
             # The trainer cannot hand continuous actions in bfloat16 to NumPy.
             self.policy.decoder_mean.register_forward_hook(lambda _, __, means: means.float())
         config = {
-            "env": setup.env_id, "seed": SEED, "device": "cpu", "precision": setup.precision,
+            "env": setup.env_id, "seed": setup.seed, "device": "cpu", "precision": setup.precision,
             "batch_size": "auto", "bptt_horizon": setup.steps, "use_rnn": setup.pictures, "update_epochs": 1,
             "minibatch_size": setup.minibatch, "max_minibatch_size": setup.minibatch,
-            "optimizer": "adam", "learning_rate": LEARNING_RATE, "anneal_lr": False,
+            "optimizer": "adam", "learning_rate": setup.learning_rate, "anneal_lr": False,
             "adam_beta1": 0.9, "adam_beta2": 0.999, "adam_eps": 1e-8, "max_grad_norm": 1.5,
-            "gamma": OURS.gamma, "gae_lambda": OURS.gae_lambda, "ent_coef": ENT_COEF,
+            "gamma": OURS.gamma, "gae_lambda": OURS.gae_lambda, "ent_coef": setup.ent_coef,
             "clip_coef": 0.2, "vf_coef": 2.0, "vf_clip_coef": 0.2,
             "vtrace_rho_clip": 1.0, "vtrace_c_clip": 1.0,
             "prio_alpha": 0.8, "prio_beta0": 0.2, "total_timesteps": 10**9, "checkpoint_interval": 10**9,
@@ -159,6 +167,11 @@ class PufferLib:
         self.trainer.evaluate()
         self.trainer.train()
         return self.setup.envs * self.setup.steps
+
+    def logits(self, frames: np.ndarray, state: dict | None) -> tuple[torch.Tensor, dict]:
+        state = state or {"lstm_h": None, "lstm_c": None}
+        with self.trainer.amp_context:
+            return self.policy.forward_eval(torch.from_numpy(self.envs.shrunk(frames)), state)[0], state
 
 
 class _PufferEnvs:
@@ -220,11 +233,11 @@ class _Sb3Trainer:
             n_steps=setup.steps,
             batch_size=setup.minibatch,
             n_epochs=1,
-            learning_rate=LEARNING_RATE,
+            learning_rate=setup.learning_rate,
             gamma=OURS.gamma,
             gae_lambda=OURS.gae_lambda,
-            ent_coef=ENT_COEF,
-            seed=SEED,
+            ent_coef=setup.ent_coef,
+            seed=setup.seed,
             policy_kwargs=policy_kwargs,
         )
         self.model.set_logger(Logger(None, []))
@@ -250,6 +263,12 @@ class RecurrentPpo(_Sb3Trainer):
             shared_lstm=True,
             enable_critic_lstm=False,
         )
+
+    def logits(self, frames: np.ndarray, state: tuple | None) -> tuple[torch.Tensor, tuple]:
+        state = state or (torch.zeros(1, len(frames), OURS.width),) * 2
+        levels, starts = torch.from_numpy(self.shrunk(frames)), torch.zeros(len(frames))
+        choice, state = self.model.policy.get_distribution(levels, state, starts)
+        return choice.distribution.logits, state
 
 
 class Sbx(_Sb3Trainer):

@@ -36,9 +36,9 @@ class Trial(NamedTuple):
 TRIALS = {
     "maze": [Trial("PhotoMaze-v0", 120, 10)],
     "other-ids": [
-        Trial("RetinaRobotObstacle-v0", 60, 1),
-        Trial("RetinaRobotMoving-v0", 60, 1),
-        Trial("PhotoImageGoal-v0", 60, 1),
+        Trial("RetinaRobotObstacle-v0", 60, 2),
+        Trial("RetinaRobotMoving-v0", 60, 2),
+        Trial("PhotoImageGoal-v0", 60, 2),
     ],
     "gymnasium": [Trial("CartPole-v1", None, 3), Trial("Pendulum-v1", None, 3)],
 }

@@ -14,11 +14,11 @@ PRECISIONS = ("bfloat16", "float32")
 CONTESTS = {
     "PhotoMaze-v0": (
         ("fast-ppo", "PufferLib", "RecurrentPPO"),
-        [(256, 32, 2048), (256, 64, 4096), (512, 32, 8192), (1024, 16, 4096)],
+        [(256, 32, 2048), (256, 64, 4096), (512, 32, 8192), (1024, 16, 4096), (1024, 32, 16384)],
     ),
     "RetinaRobot-v0": (
         ("fast-ppo", "PufferLib", "SBX"),
-        [(1024, 16, 4096), (4096, 16, 16384), (8192, 16, 16384), (16384, 8, 32768)],
+        [(1024, 16, 4096), (4096, 16, 16384), (8192, 16, 16384), (16384, 8, 32768), (16384, 16, 65536)],
     ),
 }
 """The trainers on each id, and the envs, steps a rollout and minibatch sizes that each of them may choose."""
@@ -53,7 +53,7 @@ def _contest(env_id: str, names: tuple[str, ...], sizes: list[tuple[int, int, in
                 if (name, precision) != ("SBX", "bfloat16"):
                     setups = [Setup(env_id, *size, precision) for size in sizes]
                     entries.append((name, name, max(setups, key=functools.partial(rate, name))))
-            entries.append(("fast-ppo, default batch", "fast-ppo", default_setup(env_id, precision)))
+            entries.append(("fast-ppo, defaults", "fast-ppo", default_setup(env_id, precision)))
         if entries[0][2].pictures:
             entries += [(label, name, setup._replace(small_frames=True)) for label, name, setup in entries]
         # They take turns, so that a slow spell of the machine hits all alike.
