@@ -14,7 +14,17 @@ from visualrl_agents.studies.tables import Table
 
 ROOM = {"id": "PhotoRoom-v0"}
 SEEDS = {"bovw-path": 10, "view-planner": 10, "alone": 10}
+FRUGAL = {
+    "threads": 1,
+    "n_envs": 32,
+    "n_minibatches": 2,
+    "n_epochs": 4,
+    "learning_rate": 0.003,
+    "ent_coef": 0.1,
+}
+"""Settings for `fast-ppo` where env steps are the cost. Its defaults spend them freely, to save seconds."""
 TEST = {"episodes": 100, "time_limit": 100}
+STEPS_BETWEEN_TESTS = 2048
 
 
 class Route(NamedTuple):
@@ -29,14 +39,14 @@ class Route(NamedTuple):
     def job(self, seed: int) -> dict[str, Any]:
         """The arguments of `run`: everything that decides its result."""
         teacher = self.teacher and agent_class(self.teacher)(gym.make(**self.env)).config.model_dump()
-        pupil = FastPpo(gym.make(**self.env), threads=1).config.model_dump()
+        pupil = FastPpo(gym.make(**self.env), **FRUGAL).config.model_dump()
         return {**self._asdict(), "teacher_settings": teacher, "settings": pupil, "test": TEST, "seed": seed}
 
 
 ROUTES = {
     "bovw-path": Route(ROOM | {"width": 240, "height": 160}, "bovw-path", 50, 19, 40_000),
-    "view-planner": Route(ROOM, "view-planner", 100, 17, 1_000_000),
-    "alone": Route(ROOM, None, 0, 17, 1_000_000),
+    "view-planner": Route(ROOM, "view-planner", 100, 17, 200_000),
+    "alone": Route(ROOM, None, 0, 17, 200_000),
 }
 
 
@@ -52,7 +62,7 @@ def run(
     test: dict[str, int],
     seed: int,
 ) -> dict[str, Any]:
-    """Test `fast-ppo` after it has copied its teacher and after every update, until it meets the goal."""
+    """Test `fast-ppo` after it has copied its teacher and then every so often, until it meets the goal."""
     agent = FastPpo(gym.make(**env), seed, **settings)
     result = {"first_stage": 0, "teacher_steps": None, "help": ""}
     if teacher:
@@ -62,9 +72,9 @@ def run(
         result = {"first_stage": first.history.env_steps, "teacher_steps": last_five, "help": first.help}
         agent.start_from(first)
     while (steps := evaluate(agent, **test).steps) > goal:
-        if agent.history.env_steps + agent.fewest_steps > budget:
+        if agent.history.env_steps + STEPS_BETWEEN_TESTS > budget:
             break
-        agent.learn(agent.fewest_steps)
+        agent.learn(STEPS_BETWEEN_TESTS)
     return result | {"second_stage": agent.history.env_steps, "steps": steps, "reached": steps <= goal}
 
 
