@@ -53,20 +53,20 @@ def options() -> Table:
 def _pairs() -> Iterator[tuple[str, Stepper, str, Stepper]]:
     retinas = native(RETINA, 1024)
     yield "1,024 noisy retina robots", native("RetinaRobotNoisy-v0", 1024), "1,024 plain ones", retinas
-    yield "the SB3 adapter, 1,024 retina robots", _adapter(RETINA, 1024), "`make_vec`", retinas
-    yield "the same with `copy_infos=False`", _adapter(RETINA, 1024, copy_infos=False), "`make_vec`", retinas
+    yield "the SB3 adapter, 1,024 retina robots", _adapter(RETINA, 1024), "make_vec", retinas
+    yield "the same with copy_infos=False", _adapter(RETINA, 1024, copy_infos=False), "make_vec", retinas
     for name, env_id in (("retina robots", RETINA), ("rooms", ROOM)):
         dummy = timing.sb3(make_dummy_vec_env(env_id, 16))
-        yield f"the SB3 adapter, 16 {name}", _adapter(env_id, 16), "SB3's `DummyVecEnv`", dummy
+        yield f"the SB3 adapter, 16 {name}", _adapter(env_id, 16), "SB3's DummyVecEnv", dummy
 
     one = single(gym.make(HD))
-    for name, copy in (("256 HD rooms", True), ("256 HD rooms with `copy=False`", False)):
+    for name, copy in (("256 HD rooms", True), ("256 HD rooms with copy=False", False)):
         rooms = native(HD, 256, copy=copy)
         rooms(60)  # All start in one place, and would otherwise see the same few photos.
         yield name, rooms, "one HD room", one
     for name, env_id, count in (("1,024 rooms", ROOM, 1024), ("64 HD rooms", HD, 64)):
         yield (
-            f"{name} with `num_threads=2`",
+            f"{name} with num_threads=2",
             native(env_id, count, num_threads=2),
             "one thread",
             native(env_id, count),

@@ -19,6 +19,8 @@ add_module_names = False
 
 def read_arguments(app, what, name, documented, options, lines):
     """Only for functions: in an attribute's docstring, Napoleon would take a colon for a type's end."""
+    if lines and lines[0].startswith("Alias for field number"):  # A named tuple's field with no docstring.
+        lines.clear()
     if what in ("function", "method"):
         lines[:] = GoogleDocstring(lines, what=what).lines()
 

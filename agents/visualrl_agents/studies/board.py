@@ -28,11 +28,8 @@ class Board:
         new = history.episodes.table[self._episodes :]
         for group in np.array_split(new, min(len(new), _POINTS_PER_UPDATE)) if len(new) else ():
             mean, env_steps = Episode(*group.mean(axis=0)), int(Episode(*group[-1]).env_steps)
-            for name, value in {
-                "steps": mean.steps,
-                "return": mean.total_reward,
-                "success": mean.success,
-            }.items():
+            shown = {"steps": mean.steps, "return": mean.total_reward, "success": mean.success}
+            for name, value in shown.items():
                 if value is not None and not math.isnan(value):
                     self._writer.add_scalar(f"episode/{name}", value, env_steps)
         for env_steps, _, name, value in history.metrics[self._metrics :]:
