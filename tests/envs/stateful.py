@@ -184,6 +184,11 @@ class Vector(WithStates):
     def reset_some(self, mask, seed):
         self.call(lambda env: env.reset(seed=seed, options={"reset_mask": mask}))
 
+    @rule(seed=st.integers(0, 99), size=st.integers(-1, COUNT + 1) | junk)
+    def step_in_two_parts(self, seed, size):
+        self.call(lambda env: env.advance(self.actions(seed, 1)[0]), gym.error.ResetNeeded)
+        self.call(lambda env: [copy.deepcopy(stretch) for _, stretch in env.observe(size)])
+
     @rule(mask=masks)
     def retire(self, mask):
         self.call(lambda env: env.retire(mask))

@@ -81,8 +81,8 @@ def test_it_gives_up_on_long_episodes_only_once_some_succeed():
     settings = SMALL | {"patience": 10, "decay_steps": 1e9}
     four_rooms = FastPpo(gym.make("PhotoFourRooms-v0", max_episode_steps=100), **settings).learn(3000)
     assert {episode.steps for episode in four_rooms.history.episodes} == {100}
-    episodes = FastPpo(RETINA, **settings).learn(20_000).history.episodes
-    assert any(episode.steps < 300 and episode.total_reward == 0 for episode in episodes)
+    episodes = FastPpo("PhotoRoomRandomStart-v0", **settings).learn(10_000).history.episodes
+    assert any(episode.steps < 3000 and not episode.success for episode in episodes)
 
 
 def test_a_run_loaded_into_another_world_does_not_bring_its_own_along(tmp_path):

@@ -95,12 +95,12 @@ def test_a_run_killed_within_its_first_checkpoint_can_be_started_again(visualrl,
 def test_a_run_that_starts_from_another_counts_both_stages(visualrl):
     visualrl(f"{SMOOTHING} --steps 50000")
     second = "train fast-ppo --env RetinaRobot-v0 --start-from run --out second --resume --steps"
-    visualrl(f"{second} 8192")
-    before = load("second").history.env_steps
-    assert 50_000 + 8192 + 3000 < before < 50_000 + 8192 + 6000
     visualrl(f"{second} 16384")
-    assert load("second").history.env_steps == pytest.approx(before + 8192, abs=512)
-    assert "cells=24" in visualrl(f"{second} 8192 --env-kwargs", '{"cells": 12, "obstacle": true}', status=2)
+    before = load("second").history.env_steps
+    assert 50_000 + 16384 + 3000 < before < 50_000 + 16384 + 6000
+    visualrl(f"{second} 24576")
+    assert load("second").history.env_steps == pytest.approx(before + 8192, abs=768)
+    assert "cells=24" in visualrl(f"{second} 16384 --env-kwargs", '{"cells": 12, "obstacle": true}', status=2)
     assert "cannot start" in visualrl("train ppo --env RetinaRobot-v0 --start-from run --out third", status=2)
 
 

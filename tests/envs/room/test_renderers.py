@@ -148,8 +148,7 @@ def test_a_second_pybullet_window_is_refused_clearly(monkeypatch):
 
 
 def test_a_users_prop_is_seen_and_survives_resets():
-    import pybullet_data
-
+    pybullet_data = pytest.importorskip("pybullet_data")
     env = gym.make("PhotoRoomBullet-v0", shuffle_photos=True)
     before = env.reset(seed=0)[0]
     assert env.unwrapped.can_be_copied
