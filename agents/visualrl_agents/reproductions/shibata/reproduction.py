@@ -14,8 +14,9 @@ TABLES = ("results", "claims")
 """The names of the tables that `reproduce` returns."""
 
 SEEDS = dict.fromkeys(NETWORKS, 10) | {"two-units-asymmetric": 20, "widened-asymmetric": 20}
-SMOOTHING_SEEDS = 200
-"""The claims on stability and on smoothing alone vary much from seed to seed, so they get more."""
+SMOOTHING_SEEDS = range(10_000, 13_000)
+"""The claims on stability and on smoothing alone vary much from seed to seed, so they get more. These lie
+above the seeds that were tuned on."""
 _SEEDS_TO_A_JOB = 200
 
 
@@ -27,7 +28,7 @@ def plan(quick: bool) -> tuple[dict[str, dict[str, Any]], dict[str, dict[str, An
         for name, network in NETWORKS.items()
         for seed in range(FIRST_SEED, FIRST_SEED + (1 if quick else SEEDS[name]))
     }
-    seeds = range(FIRST_SEED, FIRST_SEED + (2 if quick else SMOOTHING_SEEDS))
+    seeds = SMOOTHING_SEEDS[: 2 if quick else None]
     swinging = {
         f"smoothing/from-{seeds[k]}": {"seeds": list(seeds[k : k + _SEEDS_TO_A_JOB]), "swings": swings}
         for k in range(0, len(seeds), _SEEDS_TO_A_JOB)
