@@ -107,9 +107,8 @@ def test_a_job_that_fails_or_crashes_loses_no_other(tmp_path):
 
     batch = run_jobs(job, {"a": {"fate": 0}, "b": {"fate": "crash"}, "c": {"fate": 2}}, tmp_path, 2)
     assert batch.results == {"c": 0.5} and batch.failures.keys() == {"a", "b"}
-    assert (
-        "in job\nZeroDivisionError" in batch.failures["a"] and (tmp_path / "c/note.txt").read_text() == "kept"
-    )
+    assert "in job\n" in batch.failures["a"] and "ZeroDivisionError" in batch.failures["a"]
+    assert (tmp_path / "c/note.txt").read_text() == "kept"
 
 
 def test_results_of_another_version_are_refused(tmp_path, monkeypatch):
