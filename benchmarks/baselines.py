@@ -1,116 +1,141 @@
-"""`make baselines`: the tables of docs/baselines.md. It resumes. Name ids to train on only those."""
+"""`make baselines`: the tables of docs/baselines.md. It trains whatever results/baselines.csv lacks."""
 
+import argparse
+import csv
 import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.publish import RESULTS, RUNS, publish
+from gym_visualrl import __version__
 from visualrl_agents import compare
-from visualrl_agents.core.files import csv_bytes, write_file
+from visualrl_agents.core.files import csv_bytes, safe_name, write_file
 from visualrl_agents.studies.statistics import interquartile_mean
 from visualrl_agents.studies.tables import Table
 
-SEEDS = 3
-BOTH = ["fast-ppo", "ppo"]
-SMOOTHING, PLANNER = "temporal-smoothing", "view-planner"
+Row = dict[str, Any]
+SMOOTHING, PLANNER, NO_MEMORY = "temporal-smoothing", "view-planner", "fast-ppo without memory"
+EVERYWHERE, SCRIPTED = ("fast-ppo", NO_MEMORY, "ppo"), ("random", "oracle")
 
 
 class Entry(NamedTuple):
-    """The learners of one id, each with its defaults."""
+    """`others` are the learners that an id has beside those of `EVERYWHERE`."""
 
-    agents: list[str]
-    with_and_without_memory: bool = False
+    others: tuple[str, ...] = ()
+    seeds: int = 3
     eval_episodes: int = 100
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return *EVERYWHERE, *self.others, *SCRIPTED
 
 
 TABLES = {
     "retina": {
-        "RetinaRobot-v0": Entry([*BOTH, "a2c", "sac", SMOOTHING, "td-actor-critic"]),
-        "RetinaRobotAsymmetric-v0": Entry([*BOTH, SMOOTHING]),
-        "RetinaRobotNoisy-v0": Entry([*BOTH, SMOOTHING]),
-        "RetinaRobotMoving-v0": Entry([*BOTH, SMOOTHING]),
-        "RetinaRobotObstacle-v0": Entry([*BOTH, SMOOTHING]),
+        "RetinaRobot-v0": Entry(("a2c", "sac", SMOOTHING, "td-actor-critic"), seeds=5),
+        "RetinaRobotAsymmetric-v0": Entry((SMOOTHING,), seeds=5),
+        "RetinaRobotNoisy-v0": Entry((SMOOTHING,)),
+        "RetinaRobotMoving-v0": Entry((SMOOTHING,)),
+        "RetinaRobotObstacle-v0": Entry((SMOOTHING,)),
     },
     "rooms": {
-        "PhotoRoom-v0": Entry([*BOTH, "a2c", "dqn", PLANNER]),
-        "PhotoRoomHD-v0": Entry(["bovw-path", PLANNER], eval_episodes=10),
-        "PhotoRoomRandomStart-v0": Entry([PLANNER]),
-        "PhotoRoomNoisy-v0": Entry(["fast-ppo", PLANNER]),
-        "PhotoFourRooms-v0": Entry([PLANNER]),
-        "PhotoImageGoal-v0": Entry([]),
+        "PhotoRoom-v0": Entry(("a2c", "dqn", PLANNER), seeds=5),
+        "PhotoRoomHD-v0": Entry(("bovw-path", PLANNER), seeds=5, eval_episodes=10),
+        "PhotoRoomBullet-v0": Entry((PLANNER,), eval_episodes=10),
+        "PhotoRoomRandomStart-v0": Entry((PLANNER,)),
+        "PhotoRoomNoisy-v0": Entry((PLANNER,)),
+        "PhotoFourRooms-v0": Entry((PLANNER,)),
+        "PhotoImageGoal-v0": Entry(),
     },
     "worlds": {
-        "PhotoMaze-v0": Entry(BOTH, True),
-        "PhotoTMaze-v0": Entry(["fast-ppo"], True),
-        "PhotoKeyDoor-v0": Entry(["fast-ppo"]),
-        "PhotoForage-v0": Entry([], eval_episodes=30),
-        "PhotoWaterMaze-v0": Entry([], eval_episodes=30),
-        "PhotoMemoryMaze9-v0": Entry([], eval_episodes=20),
-        "PhotoMemoryMaze15-v0": Entry([], eval_episodes=10),
+        "PhotoMaze-v0": Entry(),
+        "PhotoTMaze-v0": Entry(),
+        "PhotoKeyDoor-v0": Entry(),
+        "PhotoForage-v0": Entry(eval_episodes=30),
+        "PhotoWaterMaze-v0": Entry(eval_episodes=30),
+        "PhotoMemoryMaze9-v0": Entry(eval_episodes=20),
+        "PhotoMemoryMaze15-v0": Entry(eval_episodes=10),
     },
 }
 ENTRIES = {env_id: entry for table in TABLES.values() for env_id, entry in table.items()}
-FOLDER = RUNS / "baselines"
-COLUMNS = (
-    "env",
-    "agent",
-    "seed",
-    "scored_on",
-    "help",
-    "success",
-    "steps",
-    "spl",
-    "return",
-    "share_of_oracle",
-    "env_steps",
-)
+RECORD = RESULTS / "baselines.csv"
+LABELS = ("env", "agent", "seed", "scored_on", "help")
+FIGURES = ("success", "steps", "spl", "return", "share_of_oracle", "env_steps")
 
 
-def measure(env_id: str, jobs: int | None = None) -> list[dict[str, Any]]:
-    """A row for each run on this id and each split."""
-    entry, out = ENTRIES[env_id], FOLDER / env_id
-    options: dict[str, Any] = {"eval_episodes": entry.eval_episodes, "jobs": jobs}
-    vary = {"fast-ppo.memory": [True, False]} if entry.with_and_without_memory else {}
-    studies = [compare(env_id, entry.agents, out, SEEDS, vary=vary, **options)] if entry.agents else []
-    studies.append(compare(env_id, ["random", "oracle"], out, 1, **options))
-    if failures := [traceback for study in studies for traceback in study.failures.values()]:
-        sys.exit("\n".join(failures))
-    rows = [row | {"env": env_id} for row in studies[-1].rows()]
-    for row in rows:
-        row["agent"] += ", no memory" if row.get("fast-ppo.memory") is False else ""
-    order = [*entry.agents, "random", "oracle"]
-    return sorted(rows, key=lambda row: (order.index(row["agent"].partition(",")[0]), row["agent"]))
+def recorded(env_id: str | None = None, agent: str | None = None) -> list[Row]:
+    """The record's rows, or those of one id or agent. An agent's other ways to play count as its own."""
+    rows = list(csv.DictReader(RECORD.read_text("utf-8").splitlines())) if RECORD.exists() else []
+    rows = [row for row in rows if env_id in (None, row["env"]) and agent in (None, learner_of(row))]
+    return [row | {name: float(row[name]) if row[name] else None for name in FIGURES} for row in rows]
 
 
-def score_of(row: dict[str, Any]) -> float:
+def learner_of(row: Row) -> str:
+    return row["agent"].partition(",")[0]
+
+
+def score_of(row: Row) -> float:
     """SPL where there is a goal, and else the share of the oracle's return."""
     return row["share_of_oracle"] if row["spl"] is None else row["spl"]
 
 
-def table_of(rows: list[dict[str, Any]]) -> Table:
+def train(env_id: str, agent: str, seeds: int, jobs: int | None = None) -> tuple[list[Row], Path]:
+    """A row for each seed and split, and the run folder of seed 0. Runs under `RUNS` are not done again."""
+    name, settings = ("fast-ppo", {"memory": False}) if agent == NO_MEMORY else (agent, {})
+    out, episodes = RUNS / "baselines" / env_id / safe_name(agent), ENTRIES[env_id].eval_episodes
+    study = compare(env_id, {name: settings}, out, seeds, eval_episodes=episodes, jobs=jobs)
+    if study.failures:
+        sys.exit("\n".join(study.failures.values()))
+    names = {"env": env_id, "version": __version__}
+    rows = [row | names | {"agent": row["agent"].replace(name, agent)} for row in study.rows()]
+    return rows, out / "runs" / name / "seed-0"
+
+
+def measure(env_id: str, agent: str) -> None:
+    """Put an agent's rows on an id into the record, unless all its seeds are there."""
+    seeds = 1 if agent in SCRIPTED else ENTRIES[env_id].seeds
+    if len({row["seed"] for row in recorded(env_id, agent)}) < seeds:
+        rows, _ = train(env_id, agent, seeds)
+        rows += [row for row in recorded() if (row["env"], learner_of(row)) != (env_id, agent)]
+        places = [(env, agent) for env, entry in ENTRIES.items() for agent in entry.agents]
+        rows.sort(key=lambda row: places.index((row["env"], learner_of(row))))
+        columns = [*LABELS, *FIGURES, "version"]
+        cells = [[_brief(row[column]) for column in columns] for row in rows]
+        write_file(RECORD, csv_bytes(columns, cells))
+
+
+def table_of(rows: list[Row]) -> Table:
     """One line for each agent on each id, scored on the test split where there is one."""
     tested = {row["env"] for row in rows if row["scored_on"] == "test"}
-    groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
         if row["scored_on"] == ("test" if row["env"] in tested else "train"):
             groups.setdefault((row["env"], row["agent"]), []).append(row)
     lines, last = [], ""
     for (env_id, agent), own in groups.items():
-        score, cost = (
-            interquartile_mean([of(row) for row in own]) for of in (score_of, lambda r: r["env_steps"])
-        )
-        lines.append([env_id * (env_id != last), agent, own[0]["help"], f"{score:.2f}", f"{cost.value:,.0f}"])
+        score = interquartile_mean([score_of(row) for row in own])
+        cost = interquartile_mean([row["env_steps"] for row in own]).value
+        costs = ["", ""] if agent in SCRIPTED else [str(len(own)), f"{float(f'{cost:.3g}'):,.0f}"]
+        lines.append([env_id * (env_id != last), agent, own[0]["help"], f"{score:.2f}", *costs])
         last = env_id
-    return Table(
-        ["id", "agent", "help", "score on the test split" if tested else "score", "env steps"], lines
-    )
+    heading = "score on the test split" if tested else "score"
+    return Table(["id", "agent", "help", heading, "seeds", "env steps"], lines)
+
+
+def _brief(cell: Any) -> Any:
+    if not isinstance(cell, float):
+        return cell
+    return int(cell) if cell.is_integer() else round(cell, 4)
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[1:]:
-        measure(wanted)
-    if not sys.argv[1:]:
-        found = {name: [row for env_id in table for row in measure(env_id)] for name, table in TABLES.items()}
-        cells = [[row[column] for column in COLUMNS] for rows in found.values() for row in rows]
-        write_file(RESULTS / "baselines.csv", csv_bytes(COLUMNS, cells))
-        for name, rows in found.items():
-            publish("baselines.md", name, table_of(rows))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ids", nargs="*", default=ENTRIES, help="train on these alone")
+    parser.add_argument("--agents", nargs="*", help="train these alone")
+    arguments = parser.parse_args()
+    for env_id in arguments.ids:
+        for agent in ENTRIES[env_id].agents:
+            if arguments.agents is None or agent in arguments.agents:
+                measure(env_id, agent)
+    for name, table in TABLES.items():
+        publish("baselines.md", name, table_of([row for row in recorded() if row["env"] in table]))

@@ -1,11 +1,11 @@
-"""`make gallery`: on every id, a GIF of the best agent that `make baselines` or `make demo` trained."""
+"""`make gallery`: on every id, a GIF of the best agent in the baseline table, or of `make demo`."""
 
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
-from benchmarks.baselines import ENTRIES, FOLDER, score_of
+from benchmarks.baselines import NO_MEMORY, SCRIPTED, learner_of, recorded, score_of, train
 from benchmarks.publish import DOCS, PICTURES, RUNS
 from gym_visualrl import ENV_IDS
 from visualrl_agents import Agent, OracleAgent, load, record
@@ -13,9 +13,8 @@ from visualrl_agents.core.files import write_file
 from visualrl_agents.experiments.arenas import arena_for
 from visualrl_agents.experiments.evaluation import play
 from visualrl_agents.experiments.splits import scoring_envs
-from visualrl_agents.studies.jobs import stored_results
 
-WORTH_WATCHING = 0.35
+WORTH_WATCHING = 0.25
 """The least score of a learner that is shown in place of the oracle."""
 DEMO = RUNS / "demo/maze"
 CANDIDATES, MAX_FRAMES = 8, 130
@@ -55,15 +54,18 @@ give the rules, and `make gallery` makes this page.
 def best_agent(env_id: str) -> Agent:
     if env_id == "PhotoMaze-v0":
         return load(DEMO)
-    trained_on = env_id if env_id in ENTRIES else "PhotoRoom-v0"
-    runs = FOLDER / trained_on / "runs"
-    results = stored_results(runs).items()
-    scores = {
-        name: score_of(run["scores"][0]) for name, run in results if run["env_steps"] and not run["seed"]
-    }
-    if max(scores.values(), default=0) < WORTH_WATCHING:
+    trained_on = ray_cast(env_id)
+    rows = [row for row in recorded(trained_on) if row["seed"] == "0"]
+    rows = [row for row in rows if learner_of(row) not in (*SCRIPTED, NO_MEMORY)]
+    best = max(rows, key=score_of, default=None)
+    if best is None or score_of(best) < WORTH_WATCHING:
         return OracleAgent(env_id)
-    return load(runs / max(scores, key=scores.__getitem__), gym.make(env_id))
+    return load(train(trained_on, learner_of(best), seeds=1)[1], gym.make(env_id))
+
+
+def ray_cast(env_id: str) -> str:
+    """PyBullet is slow to train in, and the ray caster's agents drive there as well."""
+    return env_id.replace("Bullet", "")
 
 
 def best_episode(agent: Agent, env: gym.Env) -> int:
@@ -85,7 +87,7 @@ if __name__ == "__main__":
         film = PICTURES / f"{env_id}.gif"
         record(agent, film, 1, best_episode(agent, env), env=env, max_frames=MAX_FRAMES, overwrite=True)
         who = f"`{agent.name}` after {agent.history.env_steps:,} env steps" if agent.learns else "The oracle"
-        who += "" if env_id in ENTRIES else " in the ray caster's room"
+        who += "" if env_id == ray_cast(env_id) else " in the ray caster's room"
         sections.append(f"## {env_id}\n\n{CAPTIONS[env_id]} {who}.\n\n![{env_id}](pictures/{film.name})\n")
         print(env_id, who, flush=True)
     write_file(DOCS / "gallery.md", "\n".join(sections))
