@@ -68,6 +68,15 @@ def test_fast_ppo_of_format_3_trains_on_with_its_square_patches_and_no_extras(tm
     assert evaluate(load(tmp_path), 3, time_limit=200).success == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "env_id"), [("fast-ppo", "RetinaRobot-v0"), ("fast-ppo-pictures", "PhotoRoom-v0")]
+)
+def test_fast_ppo_of_format_3_resumes_from_the_command_line(name, env_id, visualrl, tmp_path):
+    run = shutil.copytree(HERE / "format_3" / name, tmp_path / "old")
+    visualrl(f"train fast-ppo --env {env_id} --steps 102000 --resume --out", str(run))
+    assert load(run).history.env_steps >= 102_000
+
+
 def test_a_run_is_overwritten_only_on_request(run):
     (run / "notes.txt").write_text("mine")
     before, other = contents(run), TemporalSmoothing("RetinaRobot-v0", seed=1)

@@ -59,7 +59,8 @@ def _from_format_2(config: dict[str, Any], arrays: Arrays) -> None:
 
 def _from_format_3(config: dict[str, Any], arrays: Arrays) -> None:
     if config["agent"] == "fast-ppo":
-        config["settings"] |= {"patch_size": [8, 8], "curiosity": 0.0, "foresight": 0.0}
+        patch_size = [8, 8] if arrays["agent/rollout0/pixels"].size else None
+        config["settings"] |= {"patch_size": patch_size, "curiosity": 0.0, "foresight": 0.0}
 
 
 def _upgrade_room(env: dict[str, Any], registered: dict[str, Any]) -> None:
