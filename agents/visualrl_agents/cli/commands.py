@@ -34,7 +34,7 @@ def run_train(
     if options["resume"] and (out / folders.CONFIG).exists():
         # What the command leaves unsaid is as the run had it. `train` refuses what it says otherwise.
         stored, _ = folders.read_run(out)
-        settings = (stored["settings"] if stored["agent"] == agent else {}) | settings
+        settings = (kind.settings_here(stored["settings"]) if stored["agent"] == agent else {}) | settings
         learner = kind(_env_of(stored, env, env_kwargs), stored["seed"] if seed is None else seed, **settings)
     else:
         learner = kind(_make(env, env_kwargs), seed or 0, **settings)

@@ -77,12 +77,17 @@ class Agent(abc.ABC, Generic[ConfigType]):
         if not isinstance(self.env, gym.Env):
             raise ValueError(f"{self.name} takes one environment from gym.make, not a {type(env).__name__}")
         self.seed = checks.whole_number("seed", seed, 0, 2**32 - 1)
-        self.config = self._read_settings(settings)
+        self._read_settings(settings)
         self.history = History()
         # Predictions have a stream of their own, so that watching an agent does not change its training.
         self._rng, self._predict_rng = np.random.default_rng(self.seed).spawn(2)
         self._bookmark: bytes | None = None
         self._build()
+
+    @classmethod
+    def settings_here(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """The settings with which a stored run opens on this machine."""
+        return stored
 
     def learn(
         self: AnyAgent,
@@ -201,13 +206,14 @@ class Agent(abc.ABC, Generic[ConfigType]):
 
         return show_new_episodes
 
-    def _read_settings(self, settings: dict[str, Any]) -> ConfigType:
+    def _read_settings(self, settings: dict[str, Any]) -> None:
         presets = self._presets()
         try:
             config = self.config_type(**presets | settings)
         except pydantic.ValidationError as error:
             problems = [f"{'.'.join(map(str, e['loc']))}: {_complaint(e)}" for e in error.errors()]
             raise ValueError(f"bad settings for {self.name}: {'; '.join(problems)}") from None
+        self.config = cast(ConfigType, config)
         given, defaults = config.model_dump(), self.config_type(**presets).model_dump()
         if idle := [name for name in self._idle_settings() if given[name] != defaults[name]]:
             refusal = IdleSettings(
@@ -215,7 +221,6 @@ class Agent(abc.ABC, Generic[ConfigType]):
             )
             refusal.names = idle
             raise refusal
-        return cast(ConfigType, config)
 
     def _presets(self) -> dict[str, Any]:
         """Defaults that depend on the environment."""

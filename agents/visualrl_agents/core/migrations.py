@@ -61,6 +61,8 @@ def _from_format_3(config: dict[str, Any], arrays: Arrays) -> None:
     if config["agent"] == "fast-ppo":
         patch_size = [8, 8] if arrays["agent/rollout0/pixels"].size else None
         config["settings"] |= {"patch_size": patch_size, "curiosity": 0.0, "foresight": 0.0}
+        if config["settings"]["memory"]:
+            config["settings"]["cell"] = "gated"
 
 
 def _upgrade_room(env: dict[str, Any], registered: dict[str, Any]) -> None:

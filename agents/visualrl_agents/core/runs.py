@@ -43,10 +43,11 @@ def load(
         env = remake_env(config, env_kwargs or {}) if env is None else env
         if kind.learns:
             wrappers.require_same_meaning(config["signature"], env)
+        settings = kind.settings_here(config["settings"])
         try:
-            loaded = kind(env, config["seed"], **config["settings"])
+            loaded = kind(env, config["seed"], **settings)
         except IdleSettings as idle:
-            settings = {name: value for name, value in config["settings"].items() if name not in idle.names}
+            settings = {name: value for name, value in settings.items() if name not in idle.names}
             loaded = kind(env, config["seed"], **settings)
         restore(loaded, config, arrays)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:

@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+import torch
 from gymnasium.vector import VectorEnv
 
 from gym_visualrl.core import checks
@@ -20,7 +21,7 @@ from visualrl_agents.core.team import Team, team_of
 from visualrl_agents.core.trees import within
 from visualrl_agents.fast_ppo import acting, environments, foresight, imitation
 from visualrl_agents.fast_ppo.config import FastPpoConfig
-from visualrl_agents.fast_ppo.devices import choose_device, choose_dtype
+from visualrl_agents.fast_ppo.devices import choose_device, choose_dtype, is_missing
 from visualrl_agents.fast_ppo.distributions import distribution_for
 from visualrl_agents.fast_ppo.moments import Moments
 from visualrl_agents.fast_ppo.network import Network
@@ -46,6 +47,11 @@ class FastPpo(Agent[FastPpoConfig]):
     plays_on_threads = True
     _saved_envs: list[Arrays]
     """The states that a loaded run's environments take up when they are made."""
+
+    @classmethod
+    def settings_here(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """A run from a GPU opens on the processor where there is no such GPU."""
+        return stored | {"device": "cpu"} if is_missing(torch.device(stored["device"])) else stored
 
     def default_budget(self) -> Budget:
         """Two million env steps; five in drawn worlds, and 300,000 where steps are taken one by one."""
@@ -103,6 +109,7 @@ class FastPpo(Agent[FastPpoConfig]):
 
     def _idle_settings(self) -> list[str]:
         idle = [] if shows_pictures(self.env) else [*_FOR_PICTURES]
+        idle += [] if self.config.memory else ["cell"]
         return idle if isinstance(self.env.action_space, gym.spaces.Box) else [*idle, "noise_correlation"]
 
     def _build(self) -> None:
@@ -112,6 +119,8 @@ class FastPpo(Agent[FastPpoConfig]):
                 f"n_envs must be at least threads × n_minibatches, {threads} × {config.n_minibatches}, "
                 "because each thread's share of a minibatch is made of whole environments"
             )
+        if config.memory and config.cell == "turning" and config.width % 2:
+            raise ValueError('with cell="turning", width must be even, because its units go in pairs')
         device = choose_device(config.device)
         self._distribution = distribution_for(self.env.action_space)
         self._senses = Senses(self.env.observation_space, config, self._distribution.length)

@@ -17,6 +17,8 @@ class FastPpoConfig(Config):
 
     memory: bool = True
     """Whether the layers are recurrent and the last action is an input."""
+    cell: Literal["gated", "turning"] = "gated"
+    """The kind of recurrent layer. "turning" is slower, and far better at remembering where things are."""
     device: str = "cpu"
     """Where the network runs, as torch names it. Environments always run on the processor."""
     threads: int = Field(1, ge=1, le=64)

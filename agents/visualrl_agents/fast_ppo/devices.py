@@ -2,7 +2,7 @@
 
 import torch
 
-__all__ = ["choose_device", "choose_dtype"]
+__all__ = ["choose_device", "choose_dtype", "is_missing"]
 
 
 def choose_device(name: str) -> torch.device:
@@ -13,9 +13,14 @@ def choose_device(name: str) -> torch.device:
         device = None
     if device is None or device.type not in ("cpu", "cuda"):
         raise ValueError(f'device must be "cpu", "cuda" or the like of "cuda:1", not {name!r}')
-    if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
+    if is_missing(device):
         raise ValueError(f'torch finds no device {name!r} here: pass device="cpu"')
     return device
+
+
+def is_missing(device: torch.device) -> bool:
+    """Whether it is a GPU that this machine, or this build of torch, lacks."""
+    return device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count()
 
 
 def choose_dtype(precision: str, device: torch.device) -> torch.dtype:

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from gym_visualrl.core.compiled import kernel, subroutine
+from gym_visualrl.core.compiled import kernel
+from visualrl_agents.fast_ppo.elements import ONE, ZERO, as_array, get, put, sigmoid
 
-__all__ = ["remember", "remember_plainly"]
-
-_ZERO, _ONE = np.float32(0), np.float32(1)
+__all__ = ["remember", "remember_plainly", "scan"]
 
 
 def remember(x: torch.Tensor, mixes: torch.Tensor, state: np.ndarray, starts: np.ndarray) -> torch.Tensor:
@@ -27,7 +26,7 @@ def remember(x: torch.Tensor, mixes: torch.Tensor, state: np.ndarray, starts: np
     if torch.is_grad_enabled():
         return _Remember.apply(x, mixes, state, starts)
     out = torch.empty_like(x)
-    _forward(_array(x), _array(mixes), state, starts, _array(out), None)
+    _forward(as_array(x), as_array(mixes), state, starts, as_array(out), None)
     return out
 
 
@@ -38,11 +37,19 @@ def remember_plainly(
     logits, candidates = mixes.float().view(*starts.shape, -1).chunk(2, dim=-1)
     gates = logits.sigmoid()
     kept = (1 - gates) * torch.tensor(~starts[:, :, None], device=x.device)
-    states = [torch.tensor(state, device=x.device)]
-    for keep, new in zip(kept, gates * candidates, strict=True):
-        states.append(torch.addcmul(new, keep, states[-1]))
+    states = scan(kept, gates * candidates, torch.tensor(state, device=x.device))
     state[:] = states[-1].numpy(force=True)
-    return (x + torch.cat(states[1:])).relu().to(x.dtype)
+    return (x + states.flatten(0, 1)).relu().to(x.dtype)
+
+
+def scan(kept: torch.Tensor, new: torch.Tensor, first: torch.Tensor) -> torch.Tensor:
+    """Every `state = kept * state + new` along the first axis. Each round doubles the steps that it spans."""
+    span = 1
+    while span < len(new):
+        new = torch.cat([new[:span], new[span:].addcmul(kept[span:], new[:-span])])
+        kept = torch.cat([kept[:span], kept[span:] * kept[:-span]])
+        span *= 2
+    return new.addcmul(kept, first)
 
 
 class _Remember(torch.autograd.Function):
@@ -51,7 +58,7 @@ class _Remember(torch.autograd.Function):
         context: Any, x: torch.Tensor, mixes: torch.Tensor, state: np.ndarray, starts: np.ndarray
     ) -> torch.Tensor:
         out, earlier = torch.empty_like(x), torch.empty_like(x)
-        _forward(_array(x), _array(mixes), state, starts, _array(out), _array(earlier))
+        _forward(as_array(x), as_array(mixes), state, starts, as_array(out), as_array(earlier))
         context.save_for_backward(mixes, earlier, out)
         context.starts = starts
         return out
@@ -60,39 +67,8 @@ class _Remember(torch.autograd.Function):
     def backward(context: Any, by_out: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, None, None]:
         mixes, earlier, out = context.saved_tensors
         by_x, by_mixes = torch.empty_like(out), torch.empty_like(mixes)
-        _backward(context.starts, *map(_array, (mixes, earlier, out, by_out.contiguous(), by_x, by_mixes)))
+        _backward(context.starts, *map(as_array, (mixes, earlier, out, by_out.contiguous(), by_x, by_mixes)))
         return by_x, by_mixes, None, None
-
-
-def _array(tensor: torch.Tensor) -> np.ndarray:
-    """The tensor's own memory. NumPy has no bfloat16, so that is seen as its bits."""
-    return tensor.view(torch.uint16).numpy() if tensor.dtype is torch.bfloat16 else tensor.numpy(force=True)
-
-
-@subroutine
-def _get(array: np.ndarray, row: int, column: int) -> Any:
-    value = array[row, np.uint64(column)]
-    if isinstance(value, np.uint16):
-        return np.uint32(np.uint32(value) << np.uint32(16)).view(np.float32)
-    return value
-
-
-@subroutine
-def _set(array: np.ndarray, row: int, column: int, value: Any) -> None:
-    if isinstance(array[row, np.uint64(column)], np.uint16):
-        array[row, np.uint64(column)] = np.uint32(np.float32(value).view(np.uint32) + np.uint32(0x8000)) >> 16
-    else:
-        array[row, np.uint64(column)] = value
-
-
-@subroutine
-def _sigmoid(x: Any) -> Any:
-    """A short series, squared five times. Unlike `exp`, it compiles to vector instructions."""
-    y = min(max(x, np.float32(-16)), np.float32(16)) * np.float32(-1 / 32)
-    power = _ONE + y * (_ONE + y * (np.float32(1 / 2) + y * (np.float32(1 / 6) + y * np.float32(1 / 24))))
-    for _ in range(5):
-        power *= power
-    return _ONE / (_ONE + power)
 
 
 @kernel
@@ -107,14 +83,14 @@ def _forward(
     envs, width = state.shape
     for row in range(len(x)):
         env = row % envs
-        kept = _ZERO if starts[row // envs, env] else _ONE
+        kept = ZERO if starts[row // envs, env] else ONE
         for unit in range(width):
             before = state[env, unit] * kept
-            after = before + _sigmoid(_get(mixes, row, unit)) * (_get(mixes, row, width + unit) - before)
+            after = before + sigmoid(get(mixes, row, unit)) * (get(mixes, row, width + unit) - before)
             state[env, unit] = after
-            _set(out, row, unit, max(_get(x, row, unit) + after, _ZERO))
+            put(out, row, unit, max(get(x, row, unit) + after, ZERO))
             if earlier is not None:
-                _set(earlier, row, unit, before)
+                put(earlier, row, unit, before)
 
 
 @kernel
@@ -132,16 +108,16 @@ def _backward(
     by_state, gates = np.zeros((envs, width), np.float32), np.empty(width, np.float32)
     for step in range(len(starts) - 1, -1, -1):
         for env in range(envs):
-            row, kept = step * envs + env, _ZERO if starts[step, env] else _ONE
+            row, kept = step * envs + env, ZERO if starts[step, env] else ONE
             for unit in range(width):
-                by_sum = _get(by_out, row, unit) * (_ONE if _get(out, row, unit) > _ZERO else _ZERO)
-                _set(by_x, row, unit, by_sum)
-                gates[unit] = _sigmoid(_get(mixes, row, unit))
+                by_sum = get(by_out, row, unit) * (ONE if get(out, row, unit) > ZERO else ZERO)
+                put(by_x, row, unit, by_sum)
+                gates[unit] = sigmoid(get(mixes, row, unit))
                 by_state[env, unit] += by_sum
             # A loop that wrote both halves of `by_mixes` would not compile to vector instructions.
             for unit in range(width):
-                gap = _get(mixes, row, width + unit) - _get(earlier, row, unit)
-                _set(by_mixes, row, unit, by_state[env, unit] * gap * gates[unit] * (_ONE - gates[unit]))
+                gap = get(mixes, row, width + unit) - get(earlier, row, unit)
+                put(by_mixes, row, unit, by_state[env, unit] * gap * gates[unit] * (ONE - gates[unit]))
             for unit in range(width):
-                _set(by_mixes, row, width + unit, by_state[env, unit] * gates[unit])
-                by_state[env, unit] *= (_ONE - gates[unit]) * kept
+                put(by_mixes, row, width + unit, by_state[env, unit] * gates[unit])
+                by_state[env, unit] *= (ONE - gates[unit]) * kept

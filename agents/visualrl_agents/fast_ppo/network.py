@@ -6,28 +6,13 @@ import numpy as np
 import torch
 
 from visualrl_agents.fast_ppo.config import FastPpoConfig
-from visualrl_agents.fast_ppo.memory import remember
+from visualrl_agents.fast_ppo.layers import Dense, GatedLayer, Past, PlainLayer, TurningLayer, normalised
 from visualrl_agents.fast_ppo.senses import Inputs, Senses
 
 __all__ = ["PIXEL_SCALE", "Network"]
 
 PIXEL_SCALE = 1 / 64
 """Brings levels, which run from -128 to 127, to about ±2."""
-GATE_BIASES = (-4.0, 1.0)
-"""The range of the gates' first logits, so that some units hold on for 50 steps and some for one."""
-
-
-class Dense(torch.nn.Module):
-    """`torch.nn.Linear`, but started from a generator of our own and not from torch's global one."""
-
-    def __init__(self, inputs: int, outputs: int, gain: float, rng: np.random.Generator) -> None:
-        super().__init__()
-        weight = rng.standard_normal((inputs, outputs), np.float32) * (gain / inputs**0.5)
-        self.weight = torch.nn.Parameter(torch.from_numpy(weight))
-        self.bias = torch.nn.Parameter(torch.zeros(outputs))
-
-    def forward(self, x: torch.Tensor, scale: float = 1.0) -> torch.Tensor:
-        return torch.addmm(self.bias, x, self.weight, alpha=scale)
 
 
 class Network(torch.nn.Module):
@@ -43,11 +28,7 @@ class Network(torch.nn.Module):
             self.pictures = Dense(patches * config.patch_features, width, 1.4, rng)
         if senses.vector_length:
             self.vectors = Dense(senses.vector_length, width, 0.5 if patches else 1.0, rng)
-        layers = [Dense(width, width * (1 + self.memory), 0.7, rng) for _ in range(config.layers)]
-        if self.memory:
-            for layer in layers:
-                layer.bias.data[:width] = torch.linspace(*GATE_BIASES, width)
-        self.layers = torch.nn.ModuleList(layers)
+        self.layers = torch.nn.ModuleList(_layer(config, senses, rng) for _ in range(config.layers))
         self.head = Dense(width, outputs, 0.01, rng)
         self.state_shape = (config.layers * self.memory, width)
 
@@ -60,22 +41,38 @@ class Network(torch.nn.Module):
 
         `inputs` and bool `starts`, which marks the first steps of episodes, begin `(steps, envs)`.
         """
-        x = self.encode(inputs, starts.size)
+        like = self.head.bias
+        vectors = torch.from_numpy(self.senses.standardised(inputs.vectors)).to(like)
+        x, last_actions = self.encode(inputs.pixels, vectors), vectors[:, self.senses.last_action]
         for index, layer in enumerate(self.layers):
-            x = remember(x, layer(x), state[index], starts) if self.memory else layer(x).add_(x).relu_()
+            x = (
+                layer.forward(x, Past(state[index], starts, last_actions))
+                if self.memory
+                else layer.forward(x)
+            )
+        if isinstance(layer, TurningLayer):
+            x = normalised(x)
         return self.head(x).to("cpu", torch.float32)
 
-    def encode(self, inputs: Inputs, count: int) -> torch.Tensor:
-        """`(count, width)`, for `count` observations."""
-        (pixels, vectors), like, parts = inputs, self.head.bias, []
+    def encode(self, pixels: np.ndarray, vectors: torch.Tensor) -> torch.Tensor:
+        """`(count, width)`, for as many observations as `vectors` has rows."""
+        parts = []
         if self.patches and self.pictures:
-            levels = torch.from_numpy(pixels).to(like).reshape(-1, pixels.shape[-1])
-            parts.append(self.pictures(self.patches(levels, PIXEL_SCALE).relu_().view(count, -1)))
+            levels = torch.from_numpy(pixels).to(vectors.device).to(vectors.dtype).flatten(0, -2)
+            parts.append(self.pictures(self.patches(levels, PIXEL_SCALE).relu_().view(len(vectors), -1)))
         if self.vectors:
-            parts.append(self.vectors(torch.from_numpy(self.senses.standardised(vectors)).to(like)))
+            parts.append(self.vectors(vectors))
         return functools.reduce(torch.Tensor.add_, parts).relu_()
 
     def hidden_matrices(self) -> list[torch.nn.Parameter]:
         """The weights between layers that are both wide. They are the ones that Muon suits."""
         weights = [dense.weight for dense in self.modules() if isinstance(dense, Dense)]
         return [weight for weight in weights if weight is not self.head.weight and min(weight.shape) >= 16]
+
+
+def _layer(config: FastPpoConfig, senses: Senses, rng: np.random.Generator) -> torch.nn.Module:
+    if not config.memory:
+        return PlainLayer(config.width, rng)
+    if config.cell == "gated":
+        return GatedLayer(config.width, rng)
+    return TurningLayer(config.width, senses.last_action.stop - senses.last_action.start, rng)

@@ -83,7 +83,8 @@ class Optimiser:
 
     def collect(self, thread: int, outputs: torch.Tensor, by_outputs: torch.Tensor) -> None:
         """Backpropagate the loss's derivatives by the network's outputs."""
-        gradients = torch.autograd.grad(outputs, self.parameters, by_outputs, materialize_grads=True)
+        with torch.autograd.set_multithreading_enabled(False):  # Or all would queue for a GPU's one thread.
+            gradients = torch.autograd.grad(outputs, self.parameters, by_outputs, materialize_grads=True)
         for view, gradient in zip(self._gradient_views[thread], gradients, strict=True):
             view.copy_(gradient)
 

@@ -14,12 +14,15 @@ from visualrl_agents.fast_ppo.environments import steps_are_cheap
 __all__ = ["VECTORS", "presets_for", "shows_pictures"]
 
 NO_GOAL: dict[str, Any] = {
+    "cell": "turning",
+    "layers": 3,
+    "n_steps": 64,
     "learning_rate": 3e-3,
     "ent_coef": 0.03,
     "curiosity": 0.02,
     "decay_steps": 2_000_000,
 }
-"""Episodes of fixed length. There is always more to earn in them, so the schedules are slower."""
+"""Episodes of fixed length. It pays to remember places in them, and there is always more to earn."""
 
 ONE_WORLD: dict[str, Any] = {
     "layers": 1,

@@ -155,7 +155,8 @@ def _identity(config: dict[str, Any]) -> dict[str, Any]:
         del env["photos"]  # The user's may have moved.
     if config["photos"]:
         env["photo checksums"] = [checksum for _, checksum in config["photos"]]
-    return {name: config[name] for name in ("agent", "seed", "wrappers")} | config["settings"] | env
+    settings = {name: value for name, value in config["settings"].items() if name != "device"}
+    return {name: config[name] for name in ("agent", "seed", "wrappers")} | settings | env
 
 
 class _Keeper:

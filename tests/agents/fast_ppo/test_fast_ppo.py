@@ -11,6 +11,7 @@ from gymnasium import wrappers
 
 from tests.helpers import assert_same
 from visualrl_agents import FastPpo, agent_class, evaluate, load
+from visualrl_agents.cli import main
 from visualrl_agents.core.agent import Diverged
 
 SMALL = {"n_envs": 12, "n_steps": 8, "n_minibatches": 2, "width": 16}
@@ -52,7 +53,7 @@ def test_it_learns_to_catch_and_can_teach_that():
     assert evaluate(FastPpo(RETINA, seed=1).start_from(teacher)).spl > 0.7
 
 
-@pytest.mark.parametrize("env_id", [RETINA, MAZE, "PhotoImageGoal-v0"])
+@pytest.mark.parametrize("env_id", [RETINA, MAZE, "PhotoImageGoal-v0", "PhotoWaterMaze-v0"])
 @pytest.mark.parametrize("threads", [1, 2])
 def test_short_calls_and_a_resume_repeat_one_long_call_exactly(env_id, threads, tmp_path):
     def make(seed=3):
@@ -92,6 +93,15 @@ def test_a_run_loaded_into_another_world_does_not_bring_its_own_along(tmp_path):
     assert same.learn(20).history.frames + 12 == other.learn(20).history.frames > before
 
 
+def test_a_run_from_a_gpu_opens_and_resumes_without_one(tmp_path):
+    agent, out = FastPpo(RETINA, **SMALL).learn(200), tmp_path / "run"
+    agent.config = agent.config.model_copy(update={"device": "cuda:99"})
+    agent.save(out)
+    assert np.array_equal(weights(load(out)), weights(agent))
+    assert main(["train", "fast-ppo", "--env", RETINA, "--steps", "900", "--out", str(out), "--resume"]) == 0
+    assert load(out).history.env_steps >= 900
+
+
 def test_the_history_counts_the_steps_that_the_environment_took():
     env = wrappers.RecordEpisodeStatistics(gym.make("CartPole-v1"), buffer_length=1000)
     history = FastPpo(env).learn(600).history
@@ -102,9 +112,10 @@ def test_the_history_counts_the_steps_that_the_environment_took():
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_it_learns_from_the_outputs_that_it_acted_on(precision):
+@pytest.mark.parametrize("cell", ["gated", "turning"])
+def test_it_learns_from_the_outputs_that_it_acted_on(precision, cell):
     env = gym.make(MAZE, max_episode_steps=11)
-    agent = FastPpo(env, precision=precision, **SMALL | {"n_minibatches": 1}).learn(40_000)
+    agent = FastPpo(env, cell=cell, precision=precision, **SMALL | {"n_minibatches": 1}).learn(40_000)
     divergences = [metric.value for metric in agent.history.metrics if metric.name == "approx_kl"]
     assert len(divergences) > 2 and max(divergences) < 1e-6
 
@@ -184,6 +195,8 @@ def test_a_reward_that_is_not_finite_stops_it_before_the_weights_are_spoiled():
         ({"picture_size": (30, 20)}, "multiple of patch_size"),
         ({"n_envs": 65536, "n_steps": 4096}, "rollout"),
         ({"noise_correlation": 0.5}, "would do nothing"),
+        ({"memory": False, "cell": "turning"}, "would do nothing"),
+        ({"cell": "turning", "width": 33}, "must be even"),
     ],
 )
 def test_bad_settings_are_refused(settings, message):

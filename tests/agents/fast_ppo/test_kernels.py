@@ -12,6 +12,7 @@ from visualrl_agents.fast_ppo.distributions import distribution_for
 from visualrl_agents.fast_ppo.memory import remember, remember_plainly
 from visualrl_agents.fast_ppo.moments import Moments
 from visualrl_agents.fast_ppo.shrinking import Shrinker, write_change
+from visualrl_agents.fast_ppo.turning import recall, recall_plainly
 from visualrl_agents.fast_ppo.update import estimate_advantages, ppo_loss
 
 
@@ -79,6 +80,31 @@ def test_memory_and_its_derivatives(dtype, tolerance, steps, envs, width):
     torch.testing.assert_close(*results, atol=tolerance, rtol=0)
     with torch.no_grad():
         assert torch.equal(remember(x, mixes, first.copy(), starts), results[0][0])
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 5e-4), (torch.bfloat16, 0.1)])
+@pytest.mark.parametrize(("steps", "envs", "arrows"), [(1, 5, 8), (9, 3, 35)])
+def test_turning_memory_and_its_derivatives(dtype, tolerance, steps, envs, arrows):
+    rng = np.random.default_rng(steps)
+    mixes, turns, by_out = (
+        torch.tensor(rng.normal(size=(steps * envs, k * arrows))).to(dtype) for k in (5, 1, 2)
+    )
+    mixes[:, :arrows] *= 3
+    first, starts = rng.normal(size=(envs, 2 * arrows)).astype(np.float32), rng.random((steps, envs)) < 0.2
+    mixes.requires_grad_(), turns.requires_grad_()
+    results = []
+    for function in (recall, recall_plainly):
+        out = function(mixes, turns, state := first.copy(), starts)
+        results.append([out, torch.tensor(state), *torch.autograd.grad(out, (mixes, turns), by_out)])
+    torch.testing.assert_close(*results, atol=tolerance, rtol=0)
+    with torch.no_grad():
+        assert torch.equal(recall(mixes, turns, first.copy(), starts), results[0][0])
+
+
+def test_an_arrow_behind_a_closed_gate_only_turns():
+    closed, quarter_turn = torch.tensor([[-30.0, 5, 5, 0, 0]]), torch.ones(1, 1)
+    recall(closed, quarter_turn, state := np.array([[2, 1]], np.float32), np.zeros((1, 1), bool))
+    assert state[0] == pytest.approx([-1, 2], abs=1e-4)
 
 
 def plain_distribution(space, outputs):
