@@ -1,12 +1,11 @@
 """`make baselines`: the tables of docs/baselines.md. It trains whatever results/baselines.csv lacks."""
 
 import argparse
-import csv
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.publish import RESULTS, RUNS, publish
+from benchmarks.publish import RESULTS, RUNS, publish, read_rows
 from gym_visualrl import __version__
 from visualrl_agents import compare
 from visualrl_agents.core.files import csv_bytes, safe_name, write_file
@@ -65,7 +64,7 @@ FIGURES = ("success", "steps", "spl", "return", "share_of_oracle", "env_steps")
 
 def recorded(env_id: str | None = None, agent: str | None = None) -> list[Row]:
     """The record's rows, or those of one id or agent. An agent's other ways to play count as its own."""
-    rows = list(csv.DictReader(RECORD.read_text("utf-8").splitlines())) if RECORD.exists() else []
+    rows = read_rows(RECORD)
     rows = [row for row in rows if env_id in (None, row["env"]) and agent in (None, learner_of(row))]
     return [row | {name: float(row[name]) if row[name] else None for name in FIGURES} for row in rows]
 

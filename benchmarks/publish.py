@@ -1,5 +1,6 @@
 """Where results go: raw figures into results/, tables and pictures into the docs."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from visualrl_agents.studies.tables import Table
 ROOT = Path(__file__).parent.parent
 RESULTS, DOCS, RUNS = ROOT / "benchmarks/results", ROOT / "docs", ROOT / "runs"
 PICTURES = DOCS / "pictures"
+
+
+def read_rows(record: Path) -> list[dict[str, str]]:
+    """The rows of a CSV file in `RESULTS`, or none if it is yet to be written."""
+    return list(csv.DictReader(record.read_text("utf-8").splitlines())) if record.exists() else []
 
 
 def publish(page: str, name: str, table: Table) -> None:

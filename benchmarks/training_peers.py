@@ -1,7 +1,8 @@
 """Other libraries' PPO, given what `fast-ppo` has: the native environments, its shrinking and its encoder.
 
 Each trainer has `advance()`, which takes one rollout and one pass over it, and returns the env steps that
-that was. Those with memory have `logits(frames, state)`, which returns a new state too.
+that was. Those with memory have `set_learning_rate(rate)`, and `logits(frames, state)`, which
+returns a new state too.
 Make each in a process of its own, as PufferLib changes signal handlers and warnings.
 """
 
@@ -168,6 +169,9 @@ class PufferLib:
         self.trainer.train()
         return self.setup.envs * self.setup.steps
 
+    def set_learning_rate(self, rate: float) -> None:
+        self.trainer.optimizer.param_groups[0]["lr"] = rate
+
     def logits(self, frames: np.ndarray, state: dict | None) -> tuple[torch.Tensor, dict]:
         state = state or {"lstm_h": None, "lstm_c": None}
         with self.trainer.amp_context:
@@ -263,6 +267,9 @@ class RecurrentPpo(_Sb3Trainer):
             shared_lstm=True,
             enable_critic_lstm=False,
         )
+
+    def set_learning_rate(self, rate: float) -> None:
+        self.model.lr_schedule = lambda _: rate
 
     def logits(self, frames: np.ndarray, state: tuple | None) -> tuple[torch.Tensor, tuple]:
         state = state or (torch.zeros(1, len(frames), OURS.width),) * 2

@@ -1,6 +1,5 @@
 """How long each trainer takes to solve the maze. One that results/training-race.csv has is not run again."""
 
-import csv
 import multiprocessing
 import time
 from collections.abc import Iterator
@@ -10,10 +9,11 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from benchmarks.publish import RESULTS
+from benchmarks.publish import RESULTS, read_rows
 from benchmarks.training_peers import OURS, TRAINERS, Setup
 from visualrl_agents import FastPpo, evaluate
 from visualrl_agents.core.files import csv_bytes, write_file
+from visualrl_agents.fast_ppo.devices import choose_dtype
 from visualrl_agents.studies.tables import Table
 
 RECORD = RESULTS / "training-race.csv"
@@ -23,9 +23,12 @@ EPISODES, FIRST_EPISODES = 500, 50
 """Whoever is far from the mark on the first few episodes is spared the rest, but for the last score."""
 EASIER = (("max_episode_steps", 400), ("bump_reward", 0.0))
 """The peers cannot give up on an episode, and their scaled advantages make the bump the whole signal."""
+DECAY_STEPS = 2_000_000
+"""The peers' learning rates fall by the rule of `fast-ppo`. At a constant rate, PufferLib peaks and falls."""
+PRECISION = str(choose_dtype("auto", torch.device("cpu"))).removeprefix("torch.")
 PEERS = {
-    "PufferLib": Setup(MAZE, 256, 64, 2048, "bfloat16", learning_rate=3e-3, changes=EASIER),
-    "RecurrentPPO": Setup(MAZE, 256, 32, 2048, "bfloat16", learning_rate=2e-3, changes=EASIER),
+    "PufferLib": Setup(MAZE, 256, 64, 2048, PRECISION, learning_rate=3e-3, changes=EASIER),
+    "RecurrentPPO": Setup(MAZE, 256, 32, 2048, PRECISION, learning_rate=2e-3, changes=EASIER),
 }
 
 
@@ -44,7 +47,7 @@ class Tempered:
 
 def in_the_maze(most_runs: int | None = None) -> Table:
     """The table of the trainers that are on record, after at most this many more have run."""
-    rows = list(csv.reader(RECORD.read_text("utf-8").splitlines()))[1:] if RECORD.exists() else []
+    rows = [list(row.values()) for row in read_rows(RECORD)]
     missing = [name for name in ("fast-ppo", *PEERS) if name not in [row[0] for row in rows]]
     for name in missing[:most_runs]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
@@ -82,6 +85,7 @@ def stages(name: str, setup: Setup, interval: float) -> Iterator[tuple[Tempered,
     while True:
         start, due = time.perf_counter(), interval - seconds % interval
         while time.perf_counter() - start < due:
+            trainer.set_learning_rate(setup.learning_rate / (1 + steps / DECAY_STEPS) ** 0.5)
             steps += trainer.advance()
         seconds += time.perf_counter() - start
         yield Tempered(trainer), seconds, steps
