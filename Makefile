@@ -38,6 +38,7 @@ benchmark: .venv/peers/ready
 benchmark-training: .venv/trainers/ready
 	.venv/trainers/bin/pip install -q --no-deps pufferlib-core==3.0.23  # It pins another torch.
 	.venv/trainers/bin/python -m benchmarks.training
+	.venv/trainers/bin/python -m benchmarks.abilities
 
 baselines: .venv/dev/ready
 	$(DEV)/python -m benchmarks.baselines

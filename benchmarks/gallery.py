@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.baselines import NO_MEMORY, SCRIPTED, learner_of, recorded, score_of, train
 from benchmarks.publish import DOCS, PICTURES, RUNS
+from benchmarks.training_scores import timed_agent
 from gym_visualrl import ENV_IDS
 from visualrl_agents import Agent, OracleAgent, load, record
 from visualrl_agents.core.files import write_file
@@ -43,9 +44,9 @@ INTRODUCTION = f"""\
 # Gallery
 
 Each film shows the best learner of [the baseline table](baselines.md) on seed 0, on the test split where
-there is one, or the oracle where no learner scores {WORTH_WATCHING}. Of {CANDIDATES} evaluation episodes, it
-is the success with the longest way to go, or the one with the highest return, so it flatters the agent.
-The maze's agent is that of `make demo`.
+there is one. Where none scores {WORTH_WATCHING}, it shows a timed run of `fast-ppo`, or else the oracle. Of
+{CANDIDATES} evaluation episodes, it is the success with the longest way to go, or the one with the highest
+return, so it flatters the agent. The maze's agent is that of `make demo`.
 Episodes of over {MAX_FRAMES} steps are sped up. [The retina robot](retina.md) and [the photo room](room.md)
 give the rules, and `make gallery` makes this page.
 """
@@ -59,7 +60,7 @@ def best_agent(env_id: str) -> Agent:
     rows = [row for row in rows if learner_of(row) not in (*SCRIPTED, NO_MEMORY)]
     best = max(rows, key=score_of, default=None)
     if best is None or score_of(best) < WORTH_WATCHING:
-        return OracleAgent(env_id)
+        return timed_agent(env_id) or OracleAgent(env_id)
     return load(train(trained_on, learner_of(best), seeds=1)[1], gym.make(env_id))
 
 
@@ -77,17 +78,19 @@ def best_episode(agent: Agent, env: gym.Env) -> int:
     return int(np.argmax([interest(number) for number in range(CANDIDATES)]))
 
 
+def section(env_id: str) -> str:
+    """Make the id's film, and return its part of the page."""
+    agent = best_agent(env_id)
+    *_, env = scoring_envs(agent.env).values()
+    film = PICTURES / f"{env_id}.gif"
+    record(agent, film, 1, best_episode(agent, env), env=env, max_frames=MAX_FRAMES, overwrite=True)
+    who = f"`{agent.name}` after {agent.history.env_steps:,} env steps" if agent.learns else "The oracle"
+    who += "" if env_id == ray_cast(env_id) else " in the ray caster's room"
+    print(env_id, who, flush=True)
+    return f"## {env_id}\n\n{CAPTIONS[env_id]} {who}.\n\n![{env_id}](pictures/{film.name})\n"
+
+
 if __name__ == "__main__":
     headline = load(DEMO, env_kwargs={"split": "test"})
     record(headline, PICTURES / "maze.gif", 3, max_frames=MAX_FRAMES, overwrite=True)
-    sections = [INTRODUCTION]
-    for env_id in ENV_IDS:
-        agent = best_agent(env_id)
-        *_, env = scoring_envs(agent.env).values()
-        film = PICTURES / f"{env_id}.gif"
-        record(agent, film, 1, best_episode(agent, env), env=env, max_frames=MAX_FRAMES, overwrite=True)
-        who = f"`{agent.name}` after {agent.history.env_steps:,} env steps" if agent.learns else "The oracle"
-        who += "" if env_id == ray_cast(env_id) else " in the ray caster's room"
-        sections.append(f"## {env_id}\n\n{CAPTIONS[env_id]} {who}.\n\n![{env_id}](pictures/{film.name})\n")
-        print(env_id, who, flush=True)
-    write_file(DOCS / "gallery.md", "\n".join(sections))
+    write_file(DOCS / "gallery.md", "\n".join([INTRODUCTION, *map(section, ENV_IDS)]))

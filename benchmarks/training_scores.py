@@ -1,6 +1,5 @@
 """What is learned in a given time. Every run is kept in results/training-runs.csv, and none is done twice."""
 
-import csv
 import functools
 import multiprocessing
 import zlib
@@ -10,10 +9,10 @@ from typing import NamedTuple
 import gymnasium as gym
 import numpy as np
 
-from benchmarks.publish import RESULTS
+from benchmarks.publish import RESULTS, RUNS, read_rows
 from gym_visualrl import __version__
-from visualrl_agents import FastPpo, evaluate
-from visualrl_agents.core.files import csv_bytes, write_file
+from visualrl_agents import Agent, FastPpo, evaluate, load
+from visualrl_agents.core.files import csv_bytes, safe_name, write_file
 from visualrl_agents.studies.tables import Table
 
 RECORD = RESULTS / "training-runs.csv"
@@ -27,18 +26,34 @@ class Trial(NamedTuple):
     env_id: str
     seconds: float | None
     seeds: int
+    memory: bool = True
 
     @property
     def name(self) -> str:
-        return f"fast-ppo on {self.env_id} for {self.seconds or 'its budget'}"
+        agent = "fast-ppo" if self.memory else "fast-ppo without memory"
+        return f"{agent} on {self.env_id} for {self.seconds or 'its budget'}"
 
 
+WATER_MAZE = Trial("PhotoWaterMaze-v0", 300, 3)
 TRIALS = {
     "maze": [Trial("PhotoMaze-v0", 120, 10)],
     "other-ids": [
         Trial("RetinaRobotObstacle-v0", 60, 2),
         Trial("RetinaRobotMoving-v0", 60, 2),
         Trial("PhotoImageGoal-v0", 60, 2),
+    ],
+    "short-tasks": [
+        Trial("PhotoTMaze-v0", 30, 3),
+        Trial("PhotoTMaze-v0", 120, 1, memory=False),
+        Trial("PhotoKeyDoor-v0", 90, 3),
+        Trial("PhotoForage-v0", 120, 3),
+        WATER_MAZE,
+        Trial("PhotoWaterMaze-v0", 120, 1, memory=False),
+    ],
+    "memory-mazes": [
+        Trial("PhotoMemoryMaze9-v0", 1800, 3),
+        Trial("PhotoMemoryMaze9-v0", 1800, 1, memory=False),
+        Trial("PhotoMemoryMaze15-v0", 1800, 1),
     ],
     "gymnasium": [Trial("CartPole-v1", None, 3), Trial("Pendulum-v1", None, 3)],
 }
@@ -47,10 +62,10 @@ TRIALS = {
 def scores(group: str, most_runs: int | None = None) -> Table:
     """The table of a group's runs so far, after at most this many more."""
     missing = [(t, seed) for t in TRIALS[group] for seed in range(t.seeds) if not _results(t, [seed])]
-    for trial, seed in missing[:most_runs]:
+    for trial, seed in sorted(missing, key=lambda run: run[1])[:most_runs]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             row = [trial.name, seed, _checksum(trial), *process.submit(_run, trial, seed).result()]
-        kept = [old.values() for old in _record() if (old["trial"], old["seed"]) != (trial.name, str(seed))]
+        kept = [old.values() for old in read_rows(RECORD) if [old["trial"], int(old["seed"])] != row[:2]]
         write_file(RECORD, csv_bytes(COLUMNS, [*kept, row]))
 
     rows = []
@@ -61,36 +76,47 @@ def scores(group: str, most_runs: int | None = None) -> Table:
             costs = [str(trial.seconds or ""), f"{steps:,.0f}"]
             earned = [cells("success", ".2f"), cells("spl", ".2f")]
             earned += ["" if runs[0]["success"] else cells("return", ".1f"), cells("share", ".0%")]
-            rows.append([trial.env_id, runs[0]["split"], str(len(runs)), *costs, *earned])
+            name = trial.env_id + ("" if trial.memory else ", without memory")
+            rows.append([name, runs[0]["split"], str(len(runs)), *costs, *earned])
     columns = ["env", "split", "seeds", "seconds", "env steps", "success", "SPL", "return"]
     columns.append("of the oracle's")
     used = [k for k in range(len(columns)) if any(row[k] for row in rows)]
     return Table([columns[k] for k in used], [[row[k] for k in used] for row in rows])
 
 
+def trained(trial: Trial, seed: int) -> Agent:
+    """The run's agent. It is kept under `RUNS`, for the figures."""
+    folder = RUNS / "timed" / f"{safe_name(trial.name)}-{_checksum(trial)}" / f"seed-{seed}"
+    if not folder.exists():
+        agent = FastPpo(trial.env_id, seed, memory=trial.memory)
+        agent.warm_up()
+        agent.learn(minutes=trial.seconds and trial.seconds / 60).save(folder)
+    return load(folder)
+
+
+def timed_agent(env_id: str) -> Agent | None:
+    """That of seed 0 on this id, if the record has such a run."""
+    trials = [t for group in TRIALS.values() for t in group if t.env_id == env_id and t.memory]
+    return next((trained(trial, 0) for trial in trials if _results(trial, [0])), None)
+
+
 def _run(trial: Trial, seed: int) -> list:
-    policy = FastPpo(trial.env_id, seed)
-    policy.warm_up()
-    steps = policy.learn(minutes=trial.seconds and trial.seconds / 60).history.env_steps
+    policy = trained(trial, seed)
     split = "test" if getattr(gym.make(trial.env_id).unwrapped, "splits", ()) else ""
     score = evaluate(policy, EPISODES, env=gym.make(trial.env_id, **({"split": split} if split else {})))
     figures = score.success, score.spl, score.mean_return, score.share_of_oracle
-    return [steps, split, *("" if x is None else round(x, 4) for x in figures)]
+    return [policy.history.env_steps, split, *("" if x is None else round(x, 4) for x in figures)]
 
 
 @functools.cache
 def _checksum(trial: Trial) -> str:
     """A run is done again once the version or its settings have changed."""
-    settings = FastPpo(trial.env_id).config
+    settings = FastPpo(trial.env_id, memory=trial.memory).config
     return f"{zlib.crc32(repr((__version__, settings, EPISODES)).encode()):08x}"
 
 
-def _record() -> list[dict[str, str]]:
-    return list(csv.DictReader(RECORD.read_text("utf-8").splitlines())) if RECORD.exists() else []
-
-
 def _results(trial: Trial, seeds) -> list[dict[str, str]]:
-    own = [row for row in _record() if row["trial"] == trial.name and int(row["seed"]) in seeds]
+    own = [row for row in read_rows(RECORD) if row["trial"] == trial.name and int(row["seed"]) in seeds]
     return [row for row in own if row["checksum"] == _checksum(trial)]
 
 

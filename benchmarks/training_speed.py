@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.training_peers import TRAINERS, Setup, default_setup
+from visualrl_agents import FastPpo
 from visualrl_agents.studies.tables import Table
 
 PRECISIONS = ("bfloat16", "float32")
@@ -22,6 +23,12 @@ CONTESTS = {
     ),
 }
 """The trainers on each id, and the envs, steps a rollout and minibatch sizes that each of them may choose."""
+GPU_CASES = [
+    ("RetinaRobot-v0", {}),
+    ("PhotoMaze-v0", {}),
+    ("PhotoMaze-v0", {"n_envs": 1024}),
+    ("PhotoMaze-v0", {"n_envs": 1024, "width": 512}),
+]
 ROUNDS = 3
 
 
@@ -37,6 +44,25 @@ def beside_peers() -> Table:
         "over the faster peer",
     ]
     return Table(columns, rows)
+
+
+def on_a_gpu() -> Table:
+    """`fast-ppo` on the processor and on the GPU of one machine, by turns."""
+    rows = []
+    for env_id, settings in GPU_CASES:
+        agents = [FastPpo(env_id, device=device, **settings).learn(2**16) for device in ("cpu", "cuda")]
+        rounds = [[_own_rate(agent) for agent in agents] for _ in range(ROUNDS)]
+        cpu, cuda = map(statistics.median, zip(*rounds, strict=True))
+        changes = ", ".join(f"{name}={value}" for name, value in settings.items()) or "defaults"
+        rows.append([env_id, changes, f"{cpu:,.0f}", f"{cuda:,.0f}", f"{cuda / cpu:.1f}×"])
+    return Table(["env", "settings", "env steps/s, cpu", "env steps/s, cuda", "ratio"], rows)
+
+
+def _own_rate(agent: FastPpo) -> float:
+    history = agent.history
+    steps, seconds = history.env_steps, history.seconds
+    agent.learn(2 * agent.fewest_steps).learn(minutes=0.5 / 60)
+    return (history.env_steps - steps) / (history.seconds - seconds)
 
 
 def _contest(env_id: str, names: tuple[str, ...], sizes: list[tuple[int, int, int]]) -> list[list[str]]:

@@ -44,7 +44,7 @@ class PlainLayer(torch.nn.Module):
         super().__init__()
         self.mix = Dense(width, width, 0.7, rng)
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
+    def forward(self, x: torch.Tensor, past: None) -> torch.Tensor:
         return self.mix(x).add_(x).relu_()
 
 

@@ -29,6 +29,7 @@ class Network(torch.nn.Module):
         if senses.vector_length:
             self.vectors = Dense(senses.vector_length, width, 0.5 if patches else 1.0, rng)
         self.layers = torch.nn.ModuleList(_layer(config, senses, rng) for _ in range(config.layers))
+        self._is_turning = isinstance(self.layers[0], TurningLayer)
         self.head = Dense(width, outputs, 0.01, rng)
         self.state_shape = (config.layers * self.memory, width)
 
@@ -41,18 +42,11 @@ class Network(torch.nn.Module):
 
         `inputs` and bool `starts`, which marks the first steps of episodes, begin `(steps, envs)`.
         """
-        like = self.head.bias
-        vectors = torch.from_numpy(self.senses.standardised(inputs.vectors)).to(like)
+        vectors = torch.from_numpy(self.senses.standardised(inputs.vectors)).to(self.head.bias)
         x, last_actions = self.encode(inputs.pixels, vectors), vectors[:, self.senses.last_action]
         for index, layer in enumerate(self.layers):
-            x = (
-                layer.forward(x, Past(state[index], starts, last_actions))
-                if self.memory
-                else layer.forward(x)
-            )
-        if isinstance(layer, TurningLayer):
-            x = normalised(x)
-        return self.head(x).to("cpu", torch.float32)
+            x = layer.forward(x, Past(state[index], starts, last_actions) if self.memory else None)
+        return self.head(normalised(x) if self._is_turning else x).to("cpu", torch.float32)
 
     def encode(self, pixels: np.ndarray, vectors: torch.Tensor) -> torch.Tensor:
         """`(count, width)`, for as many observations as `vectors` has rows."""
