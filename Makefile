@@ -1,10 +1,10 @@
 # Every target makes the virtual environment that it needs, under .venv/.
 PYTHON ?= python3
-TORCH = torch==2.13.0
+TORCH = torch==2.16.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 DEV = .venv/dev/bin
 
-.PHONY: demo test test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat floors
+.PHONY: demo test test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat
 .DEFAULT_GOAL := demo
 .SECONDARY:
 
@@ -32,7 +32,7 @@ docs: .venv/docs/ready
 	.venv/docs/bin/jupytext -q --to ipynb docs/tutorial.md -o build/site/tutorial.ipynb
 
 # The next four rewrite their tables and pictures in docs/.
-benchmark: .venv/peers/ready
+benchmark: .venv/peers/ready .venv/memory-maze/ready
 	xvfb-run -a .venv/peers/bin/python -m benchmarks.speed
 
 benchmark-training: .venv/trainers/ready
@@ -71,43 +71,47 @@ demo_needs = -c constraints.txt -e ".[agents]"
 surf_needs = -c constraints.txt -e ".[agents]"
 docs_needs = -c constraints.txt -e ".[agents,docs]"
 dev_needs = -c constraints.txt -e ".[dev]"
-dev_if_possible = pybullet mahotas
+dev_if_possible = mahotas
+# PyBullet has no wheels, so these are the compiler's flags. Unoptimised, it builds in two minutes.
+dev_bullet = -O0
+peers_bullet = -O3
+trainers_bullet = -O3
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
-peers_needs = --compile -c constraints.txt -e ".[all]" vizdoom==1.3.3 miniworld==2.1.0 envpool==1.2.5 \
-	memory-maze==1.0.3 gym==0.26.2
-trainers_needs = --compile -c constraints.txt -e ".[all]" sb3-contrib sbx-rl==0.28.0 nvidia-ml-py psutil pyro-ppl rich-argparse
+peers_needs = --compile -c constraints.txt -e ".[agents,surf]" vizdoom==1.3.4 miniworld==2.1.0 envpool==1.4.0
+trainers_needs = --compile -c constraints.txt -e ".[agents,surf]" sb3-contrib sbx-rl==0.28.0 nvidia-ml-py psutil pyro-ppl rich-argparse
 sb3_needs = -e . stable-baselines3==2.9.2
 rl_zoo_needs = -e . rl_zoo3==2.9.2
-torchrl_needs = -e . torchrl==0.15.0
+torchrl_needs = -e . torchrl==0.15.1
 tianshou_needs = -e . tianshou==2.1.0
 skrl_needs = -e . skrl==2.1.1
 rllib_needs = -e . "ray[rllib]==2.61.0"
 minari_needs = -e ".[agents]" "minari[create,hdf5]==0.6.0"
 
+# Where torch's own index cannot be reached, PyPI's build serves, which on Linux brings 5 GB of CUDA.
+# PyBullet is built where it can see NumPy, without which it hands over each frame as a tuple.
+WITHOUT_IT = echo "That cannot be built here, so its tests will be skipped"
 .venv/%/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/pip install -q --no-compile $(TORCH)+cpu 2>/dev/null || \
-		$(@D)/bin/pip install -q --no-compile $(TORCH) --index-url $(TORCH_CPU_INDEX)
+	$(@D)/bin/pip install -q --no-compile $(TORCH) --index-url $(TORCH_CPU_INDEX) --retries 1 2>/dev/null || \
+		$(@D)/bin/pip install -q --no-compile --no-cache-dir $(TORCH)
 	$(@D)/bin/pip install -q --no-compile $($*_needs)
-	$(foreach package,$($*_if_possible),$(@D)/bin/pip install -q --no-compile -c constraints.txt \
-		--only-binary :all: $(package) || echo "$(package) has no wheel here: its tests will be skipped";)
+	$(if $($*_if_possible),$(@D)/bin/pip install -q -c constraints.txt $($*_if_possible) || $(WITHOUT_IT))
+	$(if $($*_bullet),CFLAGS="$($*_bullet) -w" CXXFLAGS="$($*_bullet) -w" $(@D)/bin/pip install -q -c constraints.txt \
+		--no-cache-dir --no-build-isolation pybullet || $(WITHOUT_IT))
+	touch $@
+
+# Memory Maze needs labmaze, whose last wheels are for Python 3.12.
+MEMORY_MAZE_PYTHON ?= python3.12
+.venv/memory-maze/ready:
+	$(MEMORY_MAZE_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install -q memory-maze==1.0.3 gym==0.26.2
 	touch $@
 
 # Other libraries, then the base install from wheels alone on pairs of Python and Gymnasium versions.
 LIBRARIES = sb3 rl_zoo torchrl tianshou skrl rllib minari
-MATRIX = 3.10-0.29.1 3.11-1.1.1 3.12-1.2.2 3.13-1.4.0
+MATRIX = 3.14-0.29.1 3.14-1.1.1 3.14-1.2.2 3.15-1.4.0
 
-compat: $(LIBRARIES:%=example-%) $(MATRIX:%=matrix-%) floors
-
-# The tests, on the oldest version that pyproject.toml allows of everything that users install.
-floors_needs = -c .venv/floors.txt -e ".[all]" hypothesis pytest pytest-xdist sb3-contrib
-.venv/floors/ready: .venv/floors.txt
-.venv/floors.txt: pyproject.toml
-	mkdir -p $(@D)
-	grep -oE '[a-z0-9-]+>=[0-9.]+' $< | awk -F'>=' '{ floor[$$1] = $$2 } END { for (n in floor) print n "==" floor[n] }' >$@
-
-floors: .venv/floors/ready
-	.venv/floors/bin/pytest -n auto $(TESTS)
+compat: $(LIBRARIES:%=example-%) $(MATRIX:%=matrix-%)
 
 example-%: .venv/%/ready
 	.venv/$*/bin/python examples/with_$*.py

@@ -14,7 +14,7 @@ from visualrl_agents.core.files import csv_bytes, write_file
 from visualrl_agents.studies import figures
 from visualrl_agents.studies.statistics import mean
 
-Point = tuple[str, int, int, float]
+type Point = tuple[str, int, int, float]
 COLUMNS = ["line", "seed", "x", "y"]
 SEEDS, EPISODES = 3, 200
 CORRIDORS, CORRIDOR_STEPS = (2, 5, 10, 20, 40, 80), 1_000_000

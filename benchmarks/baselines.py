@@ -12,7 +12,7 @@ from visualrl_agents.core.files import csv_bytes, safe_name, write_file
 from visualrl_agents.studies.statistics import interquartile_mean
 from visualrl_agents.studies.tables import Table
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 SMOOTHING, PLANNER, NO_MEMORY = "temporal-smoothing", "view-planner", "fast-ppo without memory"
 EVERYWHERE, SCRIPTED = ("fast-ppo", NO_MEMORY, "ppo"), ("random", "oracle")
 

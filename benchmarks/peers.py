@@ -1,9 +1,10 @@
 """Our rates beside the peers', pair by pair: equal pixels, equal threads, no frame skip."""
 
 import contextlib
-import itertools
+import json
 import multiprocessing
 import os
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -13,19 +14,18 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks import timing
-from benchmarks.publish import PICTURES
+from benchmarks.publish import PICTURES, ROOT
 from benchmarks.timing import Stepper, native, single
 from visualrl_agents.studies import figures
 from visualrl_agents.studies.tables import Table
 
-Pair = tuple[str, Stepper, str, Stepper]
-Closing = Callable[[Any], Any]
-Row = tuple[str, str, float, float]
+type Pair = tuple[str, Stepper, str, Stepper]
+type Closing = Callable[[Any], Any]
+type Row = tuple[str, str, float, float]
 
 
 def compare_with_peers() -> Table:
-    # MuJoCo and Miniworld cannot both have an OpenGL context in one process.
-    rows = _in_a_process(_memory_maze_pairs) + _in_a_process(_other_pairs)
+    rows = _measure(_memory_maze_pairs) + _in_a_process(_other_pairs)
     _chart(rows)
     return Table(
         ["ours", "steps/s", "peer", "steps/s", "ratio"],
@@ -108,17 +108,16 @@ def _other_pairs(closing: Closing) -> Iterator[Pair]:
 
 
 def _memory_maze_pairs(closing: Closing) -> Iterator[Pair]:
-    """Through dm_env, since its Gym wrapper needs the old Gym. It resets by itself."""
-    from memory_maze import tasks
+    script = [ROOT / ".venv/memory-maze/bin/python", "-I", ROOT / "benchmarks/memory_maze_peer.py"]
+    with subprocess.Popen(script, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
 
-    env = closing(tasks.memory_maze_9x9(image_only_obs=True, seed=0))
-    actions = itertools.cycle(np.random.default_rng(0).integers(6, size=1000).tolist())
-    _require_picture(env.reset().observation)
-    ours, theirs = (
-        single(gym.make("gym_visualrl:PhotoMemoryMaze9-v0")),
-        timing.repeated(lambda: env.step(next(actions))),
-    )
-    yield "memory maze 9, 64 × 64", ours, "Memory Maze 9 × 9", theirs
+        def theirs(calls: int) -> int:
+            print(calls, file=peer.stdin, flush=True)
+            return int(peer.stdout.readline())
+
+        _require_picture(np.array(json.loads(peer.stdout.readline())))
+        ours = single(gym.make("gym_visualrl:PhotoMemoryMaze9-v0"))
+        yield "memory maze 9, 64 × 64", ours, "Memory Maze 9 × 9", theirs
 
 
 def _require_picture(frame: np.ndarray) -> None:

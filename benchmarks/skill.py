@@ -13,7 +13,7 @@ from visualrl_agents.core.history import Episode
 from visualrl_agents.experiments.evaluation import evaluate_lattice
 from visualrl_agents.studies.tables import Table
 
-Check = Callable[[Agent], bool]
+type Check = Callable[[Agent], bool]
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.vector.utils import batch_space
 
-Stepper = Callable[[int], int]
+type Stepper = Callable[[int], int]
 """Makes this many calls, and returns how many env steps that was."""
 
 

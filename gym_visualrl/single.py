@@ -82,7 +82,7 @@ class VisualEnv(Interface, gym.Env):
             raise AttributeError('only a room with renderer="pybullet" has a client')
         return renderer.hand_over_client()
 
-    def make_twin(self, render_mode: str | None = None) -> "VisualEnv":
+    def make_twin(self, render_mode: str | None = None) -> VisualEnv:
         """A new environment of the same world, not yet reset and with no time limit. No file is read."""
         twin = VisualEnv(self.simulation, render_mode)
         twin.spec = self._spec_with(render_mode)
@@ -90,7 +90,7 @@ class VisualEnv(Interface, gym.Env):
 
     def make_vec(
         self, num_envs: int, max_episode_steps: int | None = None, **keywords: Any
-    ) -> "VisualVectorEnv":
+    ) -> VisualVectorEnv:
         """A native vector env of the same world. No file is read again.
 
         As in `gym.make`, the time limit is the id's own by default, and -1 means none. The other keywords
@@ -102,7 +102,7 @@ class VisualEnv(Interface, gym.Env):
         envs.spec = self._spec_with(envs.render_mode, envs.max_episode_steps)
         return envs
 
-    def make_sb3_vec_env(self, num_envs: int, max_episode_steps: int | None = None) -> "VisualVecEnv":
+    def make_sb3_vec_env(self, num_envs: int, max_episode_steps: int | None = None) -> VisualVecEnv:
         """Like `make_vec`, but for Stable-Baselines3."""
         from gym_visualrl.sb3 import VisualVecEnv
 

@@ -1,7 +1,8 @@
-"""Imports run one way, and what is public is documented."""
+"""Imports run one way, what is public is documented, and the floors of versions are tested ones."""
 
 import ast
 import graphlib
+import re
 
 import pytest
 
@@ -70,3 +71,12 @@ def test_what_a_module_offers_has_a_docstring(folder):
                 f"{name}.{getattr(n, 'name', '')}" for n in [tree, *public] if not ast.get_docstring(n)
             ]
     assert lacking == []
+
+
+def test_each_floor_is_the_version_that_is_tested():
+    """Environments also run on an old Gymnasium, which `make compat` tests."""
+    pins = "".join((ROOT / name).read_text("utf-8") for name in ("constraints.txt", "Makefile"))
+    pins = pins.lower().replace("_", "-")
+    floors = re.findall(r'"([a-z0-9-]+)>=([0-9.]+)', (ROOT / "pyproject.toml").read_text("utf-8"))
+    untested = [floor for floor in floors if not re.search(r"\s{}=={}\b".format(*floor), pins)]
+    assert len(floors) > 20 and untested == [("hatchling", "1.27"), ("gymnasium", "0.29.1")]

@@ -1,13 +1,13 @@
 """Batches of observations, which are arrays or dicts of arrays with one row for each slot."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 __all__ = ["Observation", "blank_batch", "take"]
 
-Observation: TypeAlias = Any
+type Observation = Any
 """An array, or a dict of arrays."""
 
 

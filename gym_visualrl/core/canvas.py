@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 PAPER = (250, 249, 246)
 GRID = (229, 227, 221)

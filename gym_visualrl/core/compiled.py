@@ -7,7 +7,7 @@ that Numba does not promise to keep, which is why pyproject.toml has an upper bo
 import contextlib
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -21,31 +21,30 @@ from gym_visualrl.core.fingerprint import fingerprint
 
 __all__ = ["Record", "fused_subroutine", "kernel", "kernel_in_place", "subroutine", "work_space"]
 
-Record: TypeAlias = Any
+type Record = Any
 """One element of a structured array. Kernels read and write its fields as attributes."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[F: Callable](function: F, **options: Any) -> F:
     """Compile `function` on its first call, and cache it on disk. It releases the GIL."""
     compiled = numba.njit(function, nogil=True, **_OPTIONS, **options)
     compiled._cache = _DiskCache(function, _OPTIONS | options)
     return compiled
 
 
-def kernel_in_place(function: Function) -> Function:
+def kernel_in_place[F: Callable](function: F) -> F:
     """A kernel that neither makes nor returns arrays. Its slices are free, as it counts no references."""
     return kernel(function, _nrt=False)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[F: Callable](function: F) -> F:
     """Let kernels call `function`. That compiles sooner than a kernel; to Python it stays plain Python."""
     return register_jitable(**_OPTIONS, pipeline_class=_SubroutineCompiler)(function)
 
 
-def fused_subroutine(function: Function) -> Function:
+def fused_subroutine[F: Callable](function: F) -> F:
     """A subroutine that may multiply and add in one step. Its last bits then depend on the processor."""
     vars(function)["is_fused"] = True  # For its fingerprint.
     return register_jitable(**_OPTIONS, pipeline_class=_SubroutineCompiler, fastmath={"contract"})(function)

@@ -183,7 +183,7 @@ def _read_colour(value: Any) -> Colour:
     try:
         channels = ImageColor.getcolor(value, "RGB") if isinstance(value, str) else value
         red, green, blue = (checks.whole_number("", channel, 0, 255) for channel in channels)  # type: ignore[union-attr]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"colour must be one of Pillow's names or three whole numbers from 0 to 255, not {value!r}"
         ) from None

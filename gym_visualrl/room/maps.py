@@ -50,7 +50,7 @@ NAMED = {
     """,
 }
 
-Cell = tuple[int, int]
+type Cell = tuple[int, int]
 """(column, row), counted from the bottom left."""
 
 _TOO_NARROW = "passages must be two cells wide, as the robot keeps half a cell from every wall"
@@ -150,7 +150,7 @@ def _cell_at(x: float, y: float) -> Cell:
 
 
 def _check_solvable(
-    source: "_Source", cells: np.ndarray, legend: Legend, things: list[tuple[int, Cell]], start: Cell
+    source: _Source, cells: np.ndarray, legend: Legend, things: list[tuple[int, Cell]], start: Cell
 ) -> None:
     """Collect keys until no more doors open. By then, all that is worth having must be within reach."""
     kinds = legend.kinds[cells]

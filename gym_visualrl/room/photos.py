@@ -40,7 +40,7 @@ class PhotoSet:
         """uint8, `(photos + signs, size, size, 3)`."""
         return self.decoded
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "PhotoSet":
+    def __deepcopy__(self, memo: dict[int, Any]) -> PhotoSet:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:

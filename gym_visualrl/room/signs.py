@@ -7,7 +7,7 @@ import numpy as np
 
 __all__ = ["PATTERNS", "Colour", "Sign", "paint"]
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 PATTERNS = ("plain", "rings", "stripes")
 """What a legend can ask for on a wall."""
 

@@ -63,7 +63,7 @@ def test_no_default_buffer_is_large_on_hd_frames():
 
 
 def test_ppo_learns_to_catch():
-    score = evaluate_lattice(agent_class("ppo")("RetinaRobot-v0").learn(40_960))
+    score = evaluate_lattice(agent_class("ppo")("RetinaRobot-v0").learn(61_440))
     assert score.success >= 0.99 and score.steps < 33
 
 

@@ -64,7 +64,8 @@ def test_fast_ppo_of_format_3_trains_on_with_its_square_patches_and_no_extras(tm
     folder = HERE / "format_3/fast-ppo-pictures"
     load(folder).learn(2000).save(tmp_path)
     before, after = (json.loads((run / "config.json").read_text()) for run in (folder, tmp_path))
-    assert after["settings"] == before["settings"] | {"patch_size": [8, 8], "curiosity": 0, "foresight": 0}
+    added = {"patch_size": [8, 8], "curiosity": 0, "foresight": 0, "cell": "gated"}
+    assert after["settings"] == before["settings"] | added
     assert evaluate(load(tmp_path), 3, time_limit=200).success == 1
 
 

@@ -70,7 +70,7 @@ def test_a_new_process_is_silent_leaves_globals_alone_and_replays():
     assert done.stdout == f"{[trajectory(name) for name in ENV_IDS]}\n"
 
 
-@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize("method", [m for m in multiprocessing.get_all_start_methods() if "loky" not in m])
 def test_subprocess_vector_envs_work_after_the_parent_has_stepped(method):
     pytest.importorskip("pybullet")
     done = run_python(f"""

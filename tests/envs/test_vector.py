@@ -104,7 +104,7 @@ def test_without_copies_the_same_observations_come_in_the_same_arrays(env_id):
     for actions in random_actions(kept.action_space, 5):
         result, expected = kept.step(actions), copied.step(actions)
         assert_same(result, expected)
-        assert all(map(np.shares_memory, arrays_in(result[0]), arrays_in(first[0])))
+        assert all(map(np.shares_memory, arrays_in(result[0]), arrays_in(first[0]), strict=True))
         finals.append((result[1:], expected[1:]))
     assert_same(*zip(*finals, strict=True))
 

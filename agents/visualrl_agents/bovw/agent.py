@@ -23,7 +23,7 @@ __all__ = ["BovwPathLearner", "BovwPathLearner2014"]
 class _FinePlayer:
     """An agent's `predict`, with each action's stop chosen by fine control. The state numbers the rows."""
 
-    def __init__(self, agent: "BovwPathLearner", envs: Sequence[gym.Env]) -> None:
+    def __init__(self, agent: BovwPathLearner, envs: Sequence[gym.Env]) -> None:
         self._agent, self._followers = agent, [agent.follower(env) for env in envs]
         self.extra_frames = np.zeros(len(envs), int)
 

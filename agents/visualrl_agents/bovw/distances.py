@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Distance = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def intersection_distance(histogram: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ __all__ = ["SMALLEST_FRAME", "Features", "has_surf"]
 
 SMALLEST_FRAME = (160, 106)
 
-Describe = Callable[[np.ndarray, int], np.ndarray]
+type Describe = Callable[[np.ndarray, int], np.ndarray]
 """From a grey picture and a count to at most that many descriptors, a row each."""
 
 
@@ -20,7 +20,7 @@ def has_surf() -> bool:
     """Whether the installed OpenCV was built with SURF."""
     try:
         cv2.xfeatures2d.SURF_create()  # type: ignore[attr-defined]
-    except (AttributeError, cv2.error):
+    except AttributeError, cv2.error:
         return False
     return True
 

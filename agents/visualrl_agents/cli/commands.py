@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from visualrl_agents.core.agent import Agent
     from visualrl_agents.experiments.evaluation import Score
 
-Settings = dict[str, Any]
+type Settings = dict[str, Any]
 
 
 def run_train(
@@ -148,7 +148,7 @@ def _env_of(stored: Settings, env_id: str, changes: Settings) -> gym.Env:
     return remake_env(stored, changes) if is_own else _make(env_id, changes)
 
 
-def _load(run: Path, agent: str | None, env: str | None, env_kwargs: Settings) -> "Agent":
+def _load(run: Path, agent: str | None, env: str | None, env_kwargs: Settings) -> Agent:
     runs = import_agents_module("core.runs")
     from visualrl_agents.core.folders import read_run
 
@@ -164,8 +164,8 @@ def _load(run: Path, agent: str | None, env: str | None, env_kwargs: Settings) -
 
 
 def _scores(
-    agent: "Agent", episodes: int, eval_on: list[Settings], options: Settings, every_split: bool
-) -> "dict[str, Score]":
+    agent: Agent, episodes: int, eval_on: list[Settings], options: Settings, every_split: bool
+) -> dict[str, Score]:
     from visualrl_agents.experiments.arenas import env_for
     from visualrl_agents.experiments.evaluation import evaluate
     from visualrl_agents.experiments.splits import scoring_envs
@@ -176,7 +176,7 @@ def _scores(
         return {label: evaluate(agent, episodes, env=env, **options) for label, env in suited.items()}
 
 
-def _print_scores(agent: "Agent", scores: "dict[str, Score]") -> None:
+def _print_scores(agent: Agent, scores: dict[str, Score]) -> None:
     has_splits = isinstance(agent.env.unwrapped, VisualEnv) and agent.env.unwrapped.splits
     for label, score in scores.items():
         place = f" on {label}" if has_splits or len(scores) > 1 else ""

@@ -6,7 +6,7 @@ import copy
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Protocol, Self, cast
 
 import gymnasium as gym
 import numpy as np
@@ -53,11 +53,7 @@ class IdleSettings(ValueError):
     names: list[str]
 
 
-ConfigType = TypeVar("ConfigType", bound=Config)
-AnyAgent = TypeVar("AnyAgent", bound="Agent")
-
-
-class Agent(abc.ABC, Generic[ConfigType]):
+class Agent[ConfigType: Config](abc.ABC):
     """A learner on `env`, an environment or its id. `settings` are fields of its `config`."""
 
     name: str
@@ -90,13 +86,13 @@ class Agent(abc.ABC, Generic[ConfigType]):
         return stored
 
     def learn(
-        self: AnyAgent,
+        self,
         total_timesteps: int | None = None,
         *,
         episodes: int | None = None,
         minutes: float | None = None,
         callback: Callable[[Episode], None] | None = None,
-    ) -> AnyAgent:
+    ) -> Self:
         """Train for this many more env steps, episodes or minutes, or else for the default budget.
 
         Many short calls train as one long call does. `callback` is shown every episode, off the clock.
@@ -230,7 +226,7 @@ class Agent(abc.ABC, Generic[ConfigType]):
         """Settings that have no effect on this environment."""
         return []
 
-    def _abandon_episode(self) -> None:
+    def _abandon_episode(self) -> None:  # noqa: B027 (few agents have an episode to abandon)
         """Someone else has used `env` since the last `learn`, so an episode in it cannot go on."""
 
     @abc.abstractmethod

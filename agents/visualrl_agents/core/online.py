@@ -6,14 +6,14 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from visualrl_agents.core.agent import Agent, ConfigType
+from visualrl_agents.core.agent import Agent, Config
 
 __all__ = ["OnlineAgent", "ended_with_reward", "require_camera_task"]
 
 _STEPS_BETWEEN_RESTS = 128
 
 
-class OnlineAgent(Agent[ConfigType]):
+class OnlineAgent[ConfigType: Config](Agent[ConfigType]):
     """An agent that trains on `env` itself, through `_start` and `_respond`."""
 
     _env_is_seeded = False

@@ -46,7 +46,7 @@ def agent_names() -> list[str]:
     return list(dict.fromkeys([*AGENTS, *sorted(_offered().names)]))
 
 
-def agent_class(agent: str | type) -> "type[Agent]":
+def agent_class(agent: str | type) -> type[Agent]:
     """The agent of this name, of this `module:Class`, or of this class."""
     if isinstance(agent, str) and agent in AGENTS:
         return getattr(import_agents_module(AGENTS[agent].module), AGENTS[agent].class_name)

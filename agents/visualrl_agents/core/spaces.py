@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -22,7 +22,7 @@ __all__ = [
     "with_rows",
 ]
 
-Batch: TypeAlias = Any
+type Batch = Any
 """An array with a row for each environment, or a dict or tuple of batches."""
 
 _MIN_SIDE = 20
@@ -118,7 +118,7 @@ def as_batch(observation: Any, space: gym.Space) -> tuple[Batch, bool]:
 
 
 def _parts(observations: list[Any], spaces: list[gym.Space]) -> tuple[tuple[Batch, ...], bool]:
-    parts, singles = zip(*map(as_batch, observations, spaces), strict=True)
+    parts, singles = zip(*map(as_batch, observations, spaces, strict=True), strict=True)
     if len(set(map(batch_size, parts))) > 1:
         raise ValueError("the parts of an observation must be batches of one length")
     return parts, all(singles)

@@ -10,7 +10,7 @@ import torch
 
 __all__ = ["Team", "team_of"]
 
-Team = Callable[..., list[Any]]
+type Team = Callable[..., list[Any]]
 """`team(job, *arguments)` runs `job(thread, *arguments)` on every thread, and lists the results in order."""
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 __all__ = ["Arrays", "from_arrays", "to_arrays", "within"]
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 def to_arrays(tree: Any, name: str) -> Arrays:

@@ -23,7 +23,7 @@ FIRST_SEED = 2**63
 """Evaluation episode k is seeded with this plus k. Training draws its seeds from below it."""
 NO_TIME_LIMIT = 10_000
 """Where episodes are cut in an environment that has no limit of its own."""
-Start = dict[str, Any] | None
+type Start = dict[str, Any] | None
 """The options of one episode's `reset`."""
 
 _MAX_NATIVE, _MAX_SINGLE, _MAX_PYBULLET = 256, 16, 4

@@ -23,7 +23,7 @@ _PAUSE_SECONDS = 0.8
 """How long the end of each episode is held."""
 _MAX_GIF_BYTES = 2**31
 
-Show = Callable[[np.ndarray, int], None]
+type Show = Callable[[np.ndarray, int], None]
 """Adds a picture to a film, for this many frames' time."""
 
 

@@ -64,7 +64,7 @@ class FastPpo(Agent[FastPpoConfig]):
         """One rollout."""
         return self.config.n_envs * self.config.n_steps
 
-    def start_from(self, policy: Policy, steps: int = 4096) -> "FastPpo":
+    def start_from(self, policy: Policy, steps: int = 4096) -> FastPpo:
         """Learn to act as `policy` does, by watching it for about this many env steps.
 
         `policy` is anything with Stable-Baselines3's `predict`, for this environment. The steps count in
@@ -162,7 +162,7 @@ class FastPpo(Agent[FastPpoConfig]):
         if self._under_way:
             return
         self._envs = self._envs or [environments.make_envs(self.env, r.count) for r in self._rollouts]
-        if not all(map(environments.restore, self._envs, self._saved_envs)):
+        if not all(map(environments.restore, self._envs, self._saved_envs, strict=True)):
             for rollout, envs in zip(self._rollouts, self._envs, strict=True):
                 rollout.begin(envs)
             self.history.frames += self.config.n_envs
@@ -277,7 +277,7 @@ class FastPpo(Agent[FastPpoConfig]):
         self._rng = state[0]["_rng"]
         self.set_arrays(state[1])
 
-    def __copy__(self) -> "FastPpo":
+    def __copy__(self) -> FastPpo:
         shallow = object.__new__(type(self))
         vars(shallow).update(vars(self))
         return shallow

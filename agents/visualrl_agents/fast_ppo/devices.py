@@ -30,6 +30,6 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         quick = torch.cuda.get_device_capability(device) >= (8, 0)
     else:
-        abilities: dict = getattr(torch.cpu, "get_capabilities", dict)()  # An older torch does not say.
+        abilities = torch.cpu.get_capabilities()
         quick = abilities.get("avx512_bf16", False) and torch.backends.mkldnn.is_available()
     return torch.bfloat16 if quick else torch.float32

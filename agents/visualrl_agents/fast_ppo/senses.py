@@ -1,7 +1,7 @@
 """Observations of any supported space, as the two arrays that the network takes."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -14,7 +14,7 @@ from visualrl_agents.fast_ppo.shrinking import Shrinker, write_change
 
 __all__ = ["Inputs", "Senses", "Stretches", "in_one_stretch"]
 
-Stretches: TypeAlias = Iterable[tuple[slice, Batch]]
+type Stretches = Iterable[tuple[slice, Batch]]
 """A batch of observations in parts, each with its place in the whole."""
 
 DEVIATION_FLOOR, SHARE_FLOOR = 0.01, 0.25
@@ -37,7 +37,7 @@ class Inputs(NamedTuple):
     vectors: np.ndarray
     """float32 `(..., vector_length)`: all else that is observed and, with memory, what the last step did."""
 
-    def at(self, index: Any) -> "Inputs":
+    def at(self, index: Any) -> Inputs:
         """Both arrays at `index`."""
         return Inputs(self.pixels[index], self.vectors[index])
 

@@ -13,7 +13,7 @@ from visualrl_agents.studies.outputs import report_folder, require_replaceable
 from visualrl_agents.studies.statistics import SEEDS_FOR_INTERVAL
 from visualrl_agents.studies.tables import Table
 
-Run = dict[str, Any]
+type Run = dict[str, Any]
 """What was measured on one seed."""
 
 _QUICK = (

@@ -34,7 +34,7 @@ from visualrl_agents.studies.users_code import code_checksum
 __all__ = ["compare"]
 
 MAX_RUNS = 10_000
-AgentName = str | type
+type AgentName = str | type
 
 
 def compare(

@@ -13,7 +13,7 @@ from visualrl_agents.studies.training import CURVE
 
 __all__ = ["against", "curves", "label_of"]
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 _LINES = ("-", "--", "-.", ":")
 _MAX_LABEL = 40
 

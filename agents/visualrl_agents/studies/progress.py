@@ -9,5 +9,4 @@ __all__ = ["progress_bar"]
 def progress_bar() -> Progress:
     """On standard error, if that is a terminal. It leaves nothing behind."""
     console = Console(stderr=True)
-    console.quiet = not console.is_terminal  # In older versions of Rich, even a disabled bar ends a line.
-    return Progress(console=console, transient=True, disable=console.quiet, refresh_per_second=4)
+    return Progress(console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4)

@@ -24,7 +24,7 @@ class Table(NamedTuple):
         heading, *rows = ([" ".join(cell.split()) for cell in line] for line in (self.columns, *self.rows))
         widths = [max(map(len, cells)) for cells in zip(heading, *rows, strict=True)]
         lines = [heading, ["-" * width for width in widths], *rows]
-        return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+        return "".join("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() + "\n" for line in lines)
 
 
 def as_text(value: Any) -> str:

@@ -26,7 +26,7 @@ FILM = "episodes.gif"
 _FILM_FRAMES = 120
 """Of each episode. A longer one is sped up."""
 
-Parcel = Callable[[], gym.Env]
+type Parcel = Callable[[], gym.Env]
 """Gives an environment in another process."""
 
 

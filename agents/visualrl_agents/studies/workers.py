@@ -34,7 +34,7 @@ _POLL_SECONDS = 0.25
 _ONE_AT_A_TIME = threading.Lock()
 _reporter: contextvars.ContextVar[Callable[[bool], None]] = contextvars.ContextVar("reporter")
 
-Call = Callable[[Path], Any]
+type Call = Callable[[Path], Any]
 """A job's work. It is given the job's folder."""
 Finished = Iterator[tuple[str, Any]]
 """Each call's name as it ends, with its result or a `Failure`."""
@@ -130,7 +130,7 @@ def _perform(call: bytes, folder: Path) -> Any:
         work = cloudpickle.loads(call)
         with _ONE_AT_A_TIME, one_thread():
             return work(folder)
-    except (Exception, SystemExit):
+    except Exception, SystemExit:
         return Failure(traceback.format_exc())
 
 

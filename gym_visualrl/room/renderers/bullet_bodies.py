@@ -24,7 +24,7 @@ _PATCH = [(x * CELL / 2, y * CELL / 2, 3e-4) for x, y in ((-1, -1), (1, -1), (1,
 _ARROW = [(0.05, 0.0, 0.01), (-0.03, 0.03, 0.01), (-0.03, -0.03, 0.01)]
 _WHITE = (255, 255, 255)
 
-Placement = tuple[Hashable, float, float, float, int]
+type Placement = tuple[Hashable, float, float, float, int]
 """A body's kind, x, y, heading and texture."""
 
 

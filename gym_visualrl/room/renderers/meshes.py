@@ -8,7 +8,7 @@ import numpy as np
 from gym_visualrl.room.renderers.solids import SHADOW, SOLIDS, Part, light_on
 from gym_visualrl.room.renderers.surfaces import Colour
 
-Mesh = dict[str, list[Any]]
+type Mesh = dict[str, list[Any]]
 """Keywords of PyBullet's `createVisualShape`."""
 
 _SEGMENTS, _RINGS, _TEXELS = 32, 16, 128

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 SHADED_CEILING = (196, 204, 214)
 DIMMED = 0.75

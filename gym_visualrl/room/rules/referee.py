@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Referee:
     """Holds the rules' instance and its state."""
 
-    def __init__(self, rules: type[Rules], site: Site, borders: np.ndarray, config: "RoomConfig") -> None:
+    def __init__(self, rules: type[Rules], site: Site, borders: np.ndarray, config: RoomConfig) -> None:
         self._slots, self._borders, self._active = site.slots, borders, site.slots["active"]
         self._rooms = Rooms(site, borders, config)
         self._outcomes = self._rooms.reward, self._rooms.terminated, self._rooms.success
@@ -66,7 +66,7 @@ class Referee:
 def _record_of(rules: type[Rules]) -> np.dtype:
     try:
         record: np.dtype = np.dtype(list(rules.state.items()), align=True)
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         record = np.dtype(object)
     if record.hasobject or any(not record[name].itemsize or hasattr(Rules, name) for name in rules.state):
         raise ValueError(

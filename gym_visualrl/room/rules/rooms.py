@@ -36,7 +36,7 @@ class Rooms:
     size: tuple[float, float]
     settings: dict[str, Any]
 
-    _site: "Site"
+    _site: Site
     _borders: np.ndarray
     _known: str
     _marks_by_code: np.ndarray
@@ -45,7 +45,7 @@ class Rooms:
     _touched: np.ndarray
     _everywhere: np.ndarray
 
-    def __init__(self, site: "Site", borders: np.ndarray, config: "RoomConfig") -> None:
+    def __init__(self, site: Site, borders: np.ndarray, config: RoomConfig) -> None:
         count, known = len(site.slots), config.full_legend.characters
         marks_by_code = np.full(129, _UNKNOWN)  # The last stands for all that is not ASCII.
         marks_by_code[list(map(ord, known))] = range(len(known))

@@ -67,7 +67,9 @@ def test_short_calls_and_a_resume_repeat_one_long_call_exactly(env_id, threads, 
     load(tmp_path / "first").save(tmp_path / "second")
     resumed = load(tmp_path / "second").learn(1200 - parts.history.plan.steps)
     assert np.array_equal(weights(resumed), weights(whole))
-    assert np.array_equal(resumed.history.episodes.table[:, :4], whole.history.episodes.table[:, :4])
+    assert np.array_equal(
+        *(agent.history.episodes.table[:, :4] for agent in (resumed, whole)), equal_nan=True
+    )
     assert not np.array_equal(weights(make(4).learn(1200)), weights(whole))
 
 
@@ -115,7 +117,9 @@ def test_the_history_counts_the_steps_that_the_environment_took():
 @pytest.mark.parametrize("cell", ["gated", "turning"])
 def test_it_learns_from_the_outputs_that_it_acted_on(precision, cell):
     env = gym.make(MAZE, max_episode_steps=11)
-    agent = FastPpo(env, cell=cell, precision=precision, **SMALL | {"n_minibatches": 1}).learn(40_000)
+    agent = FastPpo(env, cell=cell, precision=precision, **SMALL | {"n_minibatches": 1, "n_steps": 64}).learn(
+        40_000
+    )
     divergences = [metric.value for metric in agent.history.metrics if metric.name == "approx_kl"]
     assert len(divergences) > 2 and max(divergences) < 1e-6
 

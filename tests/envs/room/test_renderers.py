@@ -129,7 +129,7 @@ def test_pybullet_built_without_numpy_gives_the_same_frames(monkeypatch):
 
     def as_tuples(**arguments):
         width, height, colours, depths, _ = real(**arguments)
-        return width, height, tuple(colours.ravel().tolist()), tuple(depths.ravel().tolist()), ()
+        return width, height, tuple(np.ravel(colours).tolist()), tuple(np.ravel(depths).tolist()), ()
 
     monkeypatch.setattr(pybullet, "getCameraImage", as_tuples)
     assert_same(random_views(1, renderer="pybullet", depth=True), expected)

@@ -58,7 +58,7 @@ class Variant(NamedTuple):
         }
 
 
-Runs = dict[Variant, list[Run]]
+type Runs = dict[Variant, list[Run]]
 
 
 def run(
