@@ -3,7 +3,8 @@
 import contextlib
 import inspect
 import weakref
-from collections.abc import Callable, Sequence
+from annotationlib import Format
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium as gym
@@ -179,6 +180,13 @@ def summarise(outcomes: Sequence[Outcome], time_limit: int) -> Score:
     )
 
 
+def _options_of(policy: Policy) -> Iterable[str]:
+    """Annotations are left as text, since they may name what only a type checker imports."""
+    if not isinstance(policy, Agent):
+        return ()
+    return inspect.signature(policy.player, annotation_format=Format.STRING).parameters
+
+
 class _Player:
     """Calls a policy for the episodes that are still playing, and carries its state.
 
@@ -195,8 +203,7 @@ class _Player:
         deterministic: bool,
         options: dict[str, Any],
     ) -> None:
-        offered = inspect.signature(policy.player).parameters if isinstance(policy, Agent) else {}
-        for name in options.keys() - offered.keys():
+        for name in options.keys() - _options_of(policy):
             raise ValueError(f"this policy has no option {name}")
         self._policy = policy.player(arena.envs, first, **options) if isinstance(policy, Agent) else policy
         self._row_by_row = isinstance(policy, Agent) and policy.acts_row_by_row

@@ -217,3 +217,11 @@ def test_a_wrong_answer_from_predict_is_named(answer, message):
     policy.predict = lambda *_, **__: answer
     with pytest.raises(ValueError, match=message):
         evaluate(policy, 2, env="PhotoRoom-v0")
+
+
+def test_an_agent_may_be_annotated_with_names_that_only_a_type_checker_imports():
+    class Annotated(RandomAgent):
+        def player(self, envs: NotImported, seed: int):  # noqa: F821
+            return super().player(envs, seed)
+
+    assert evaluate(Annotated("RetinaRobot-v0"), 2).episodes == 2
