@@ -35,9 +35,11 @@ docs: .venv/docs/ready
 benchmark: .venv/peers/ready .venv/memory-maze/ready
 	xvfb-run -a .venv/peers/bin/python -m benchmarks.speed
 
+# PufferLib pins another torch, and has no wheel for our Python. Only the Python in its wheel is used.
 benchmark-training: .venv/trainers/ready
-	.venv/trainers/bin/pip install -q --no-deps pufferlib-core==3.0.23  # It pins another torch.
-	.venv/trainers/bin/python -m benchmarks.training
+	.venv/trainers/bin/pip install -q --upgrade --target .venv/pufferlib --no-deps --python-version 3.12 \
+		--only-binary :all: pufferlib-core==3.0.23
+	PYTHONPATH=.venv/pufferlib .venv/trainers/bin/python -m benchmarks.training
 	.venv/trainers/bin/python -m benchmarks.abilities
 
 baselines: .venv/dev/ready
@@ -77,7 +79,7 @@ dev_bullet = -O0
 peers_bullet = -O3
 trainers_bullet = -O3
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
-peers_needs = --compile -c constraints.txt -e ".[agents,surf]" vizdoom==1.3.4 miniworld==2.1.0 envpool==1.4.0
+peers_needs = --compile -c constraints.txt -e ".[agents,surf]" vizdoom==1.3.4 miniworld==2.1.0 envpool==1.2.7
 trainers_needs = --compile -c constraints.txt -e ".[agents,surf]" sb3-contrib sbx-rl==0.28.0 nvidia-ml-py psutil pyro-ppl rich-argparse
 sb3_needs = -e . stable-baselines3==2.9.2
 rl_zoo_needs = -e . rl_zoo3==2.9.2
