@@ -4,6 +4,7 @@ import functools
 import multiprocessing
 import zlib
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import gymnasium as gym
@@ -86,7 +87,7 @@ def scores(group: str, most_runs: int | None = None) -> Table:
 
 def trained(trial: Trial, seed: int) -> Agent:
     """The run's agent. It is kept under `RUNS`, for the figures."""
-    folder = RUNS / "timed" / f"{safe_name(trial.name)}-{_checksum(trial)}" / f"seed-{seed}"
+    folder = _folder(trial, seed)
     if not folder.exists():
         agent = FastPpo(trial.env_id, seed, memory=trial.memory)
         agent.warm_up()
@@ -95,9 +96,14 @@ def trained(trial: Trial, seed: int) -> Agent:
 
 
 def timed_agent(env_id: str) -> Agent | None:
-    """That of seed 0 on this id, if the record has such a run."""
+    """That of a recorded run on this id, if there is one: the first that is still kept, or else the first."""
     trials = [t for group in TRIALS.values() for t in group if t.env_id == env_id and t.memory]
-    return next((trained(trial, 0) for trial in trials if _results(trial, [0])), None)
+    runs = [(t, seed) for t in trials for seed in range(t.seeds) if _results(t, [seed])]
+    return trained(*max(runs, key=lambda run: _folder(*run).exists())) if runs else None
+
+
+def _folder(trial: Trial, seed: int) -> Path:
+    return RUNS / "timed" / f"{safe_name(trial.name)}-{_checksum(trial)}" / f"seed-{seed}"
 
 
 def _run(trial: Trial, seed: int) -> list:
