@@ -1,7 +1,10 @@
 """`make baselines`: the tables of docs/baselines.md. It trains whatever results/baselines.csv lacks."""
 
 import argparse
+import os
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,6 +63,7 @@ ENTRIES = {env_id: entry for table in TABLES.values() for env_id, entry in table
 RECORD = RESULTS / "baselines.csv"
 LABELS = ("env", "agent", "seed", "scored_on", "help")
 FIGURES = ("success", "steps", "spl", "return", "share_of_oracle", "env_steps")
+_RECORDING = threading.Lock()
 
 
 def recorded(env_id: str | None = None, agent: str | None = None) -> list[Row]:
@@ -78,11 +82,11 @@ def score_of(row: Row) -> float:
     return row["share_of_oracle"] if row["spl"] is None else row["spl"]
 
 
-def train(env_id: str, agent: str, seeds: int, jobs: int | None = None) -> tuple[list[Row], Path]:
+def train(env_id: str, agent: str, seeds: int) -> tuple[list[Row], Path]:
     """A row for each seed and split, and the run folder of seed 0. Runs under `RUNS` are not done again."""
     name, settings = ("fast-ppo", {"memory": False}) if agent == NO_MEMORY else (agent, {})
     out, episodes = RUNS / "baselines" / env_id / safe_name(agent), ENTRIES[env_id].eval_episodes
-    study = compare(env_id, {name: settings}, out, seeds, eval_episodes=episodes, jobs=jobs)
+    study = compare(env_id, {name: settings}, out, seeds, eval_episodes=episodes, jobs=1)
     if study.failures:
         sys.exit("\n".join(study.failures.values()))
     names = {"env": env_id, "version": __version__}
@@ -93,8 +97,10 @@ def train(env_id: str, agent: str, seeds: int, jobs: int | None = None) -> tuple
 def measure(env_id: str, agent: str) -> None:
     """Put an agent's rows on an id into the record, unless all its seeds are there."""
     seeds = 1 if agent in SCRIPTED else ENTRIES[env_id].seeds
-    if len({row["seed"] for row in recorded(env_id, agent)}) < seeds:
-        rows, _ = train(env_id, agent, seeds)
+    if len({row["seed"] for row in recorded(env_id, agent)}) >= seeds:
+        return
+    rows, _ = train(env_id, agent, seeds)
+    with _RECORDING:
         rows += [row for row in recorded() if (row["env"], learner_of(row)) != (env_id, agent)]
         places = [(env, agent) for env, entry in ENTRIES.items() for agent in entry.agents]
         rows.sort(key=lambda row: places.index((row["env"], learner_of(row))))
@@ -132,9 +138,10 @@ if __name__ == "__main__":
     parser.add_argument("ids", nargs="*", default=ENTRIES, help="train on these alone")
     parser.add_argument("--agents", nargs="*", help="train these alone")
     arguments = parser.parse_args()
-    for env_id in arguments.ids:
-        for agent in ENTRIES[env_id].agents:
-            if arguments.agents is None or agent in arguments.agents:
-                measure(env_id, agent)
+    wanted = [(env_id, agent) for env_id in arguments.ids for agent in ENTRIES[env_id].agents]
+    wanted = [row for row in wanted if arguments.agents is None or row[1] in arguments.agents]
+    # A core for each row. With a core for each seed, one would idle through every third seed.
+    with ThreadPoolExecutor(os.process_cpu_count()) as cores:
+        list(cores.map(lambda row: measure(*row), wanted))
     for name, table in TABLES.items():
         publish("baselines.md", name, table_of([row for row in recorded() if row["env"] in table]))
