@@ -124,28 +124,32 @@ def _backward(
     envs, arrows = starts.shape[1], turns.shape[1]
     by_state, by_last = np.empty((1, 2 * arrows), np.float32), np.zeros((envs, 2, arrows), np.float32)
     gates, by_gates = np.empty(arrows, np.float32), np.empty(arrows, np.float32)
-    for row in range(len(mixes) - 1, -1, -1):
-        env = row % envs
-        for k in range(arrows):
-            gates[k], by_gates[k] = sigmoid(get(mixes, row, k)), ZERO
-        for axis in range(2):
+    for step in range(len(starts) - 1, -1, -1):
+        for env in range(envs):  # Upwards: inside a loop that counts down, no vector instructions are used.
+            row = step * envs + env
             for k in range(arrows):
-                unit = axis * arrows + k
-                query, before = get(mixes, row, 3 * arrows + unit), get(earlier, row, unit)
-                after, opened = before + gates[k] * (get(mixes, row, arrows + unit) - before), sigmoid(query)
-                slope = get(by_out, row, unit) * opened
-                put(by_mixes, row, 3 * arrows + unit, slope * after * (ONE + query * (ONE - opened)))
-                put(by_state, 0, unit, by_last[env, axis, k] + slope * query)
+                gates[k], by_gates[k] = sigmoid(get(mixes, row, k)), ZERO
+            for axis in range(2):
+                for k in range(arrows):
+                    unit = axis * arrows + k
+                    query, before = get(mixes, row, 3 * arrows + unit), get(earlier, row, unit)
+                    after, opened = (
+                        before + gates[k] * (get(mixes, row, arrows + unit) - before),
+                        sigmoid(query),
+                    )
+                    slope = get(by_out, row, unit) * opened
+                    put(by_mixes, row, 3 * arrows + unit, slope * after * (ONE + query * (ONE - opened)))
+                    put(by_state, 0, unit, by_last[env, axis, k] + slope * query)
+                for k in range(arrows):
+                    unit = axis * arrows + k
+                    by_after = get(by_state, 0, unit)
+                    by_gates[k] += by_after * (get(mixes, row, arrows + unit) - get(earlier, row, unit))
+                    put(by_mixes, row, arrows + unit, by_after * gates[k])
+                    put(by_state, 0, unit, by_after * (ONE - gates[k]))
             for k in range(arrows):
-                unit = axis * arrows + k
-                by_after = get(by_state, 0, unit)
-                by_gates[k] += by_after * (get(mixes, row, arrows + unit) - get(earlier, row, unit))
-                put(by_mixes, row, arrows + unit, by_after * gates[k])
-                put(by_state, 0, unit, by_after * (ONE - gates[k]))
-        for k in range(arrows):
-            put(by_mixes, row, k, by_gates[k] * gates[k] * (ONE - gates[k]))
-        for k in range(arrows):
-            x, y, t = get(earlier, row, k), get(earlier, row, arrows + k), get(turns, row, k)
-            by_angle = get(by_state, 0, arrows + k) * x - get(by_state, 0, k) * y
-            put(by_turns, row, k, by_angle * _TWO / (ONE + t * t))
-        _turn(by_state, 0, turns, row, ZERO if starts[row // envs, env] else -ONE, by_last[env])
+                put(by_mixes, row, k, by_gates[k] * gates[k] * (ONE - gates[k]))
+            for k in range(arrows):
+                x, y, t = get(earlier, row, k), get(earlier, row, arrows + k), get(turns, row, k)
+                by_angle = get(by_state, 0, arrows + k) * x - get(by_state, 0, k) * y
+                put(by_turns, row, k, by_angle * _TWO / (ONE + t * t))
+            _turn(by_state, 0, turns, row, ZERO if starts[step, env] else -ONE, by_last[env])
