@@ -4,7 +4,7 @@ TORCH = torch==2.16.0
 TORCH_CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 DEV = .venv/dev/bin
 
-.PHONY: demo test test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat
+.PHONY: demo test types quick-tests test-slow docs surf benchmark benchmark-training baselines reproduce gallery compat
 .DEFAULT_GOAL := demo
 .SECONDARY:
 
@@ -21,8 +21,13 @@ demo: .venv/demo/ready
 test: .venv/dev/ready
 	$(DEV)/ruff check
 	$(DEV)/ruff format --check
+	$(MAKE) -j2 types quick-tests
+
+types: .venv/dev/ready
 	$(DEV)/mypy
-	$(DEV)/pytest -n auto -rsfE
+
+quick-tests: .venv/dev/ready
+	$(DEV)/pytest -n auto --dist worksteal -rsfE
 
 test-slow: .venv/dev/ready
 	$(DEV)/pytest -n auto -m slow
@@ -42,11 +47,11 @@ benchmark-training: .venv/trainers/ready
 	PYTHONPATH=.venv/pufferlib .venv/trainers/bin/python -m benchmarks.training
 	.venv/trainers/bin/python -m benchmarks.abilities
 
-baselines: .venv/dev/ready
-	$(DEV)/python -m benchmarks.baselines
-	$(DEV)/python -m benchmarks.planner
-	$(DEV)/python -m benchmarks.studies
-	$(DEV)/python -m benchmarks.rooms
+baselines: .venv/baselines/ready
+	$(<D)/bin/python -m benchmarks.baselines
+	$(<D)/bin/python -m benchmarks.planner
+	$(<D)/bin/python -m benchmarks.studies
+	$(<D)/bin/python -m benchmarks.rooms
 
 reproduce: surf
 	.venv/surf/bin/python -m benchmarks.reproductions
@@ -73,9 +78,11 @@ demo_needs = -c constraints.txt -e ".[agents]"
 surf_needs = -c constraints.txt -e ".[agents]"
 docs_needs = -c constraints.txt -e ".[agents,docs]"
 dev_needs = -c constraints.txt -e ".[dev]"
+baselines_needs = $(dev_needs)
 dev_if_possible = mahotas
 # PyBullet has no wheels, so these are the compiler's flags. Unoptimised, it builds in two minutes.
 dev_bullet = -O0
+baselines_bullet = -O3
 peers_bullet = -O3
 trainers_bullet = -O3
 # The benchmark times start-up and memory, so it needs the bytecode that users' installs have.
@@ -89,17 +96,28 @@ skrl_needs = -e . skrl==2.1.1
 rllib_needs = -e . "ray[rllib]==2.61.0"
 minari_needs = -e ".[agents]" "minari[create,hdf5]==0.6.0"
 
-# Where torch's own index cannot be reached, PyPI's build serves, which on Linux brings 5 GB of CUDA.
-# PyBullet is built where it can see NumPy, without which it hands over each frame as a tuple.
+# PyBullet is compiled while the rest is downloaded.
 WITHOUT_IT = echo "That cannot be built here, so its tests will be skipped"
 .venv/%/ready: pyproject.toml constraints.txt
+	$(MAKE) -j2 $(@D)/packages $($*_bullet:%=.venv/bullet%/tried)
+	$(if $($*_bullet),$(@D)/bin/pip install -q .venv/bullet$($*_bullet)/*.whl || $(WITHOUT_IT))
+	touch $@
+
+# Where torch's own index cannot be reached, PyPI's build serves, which on Linux brings 5 GB of CUDA.
+.venv/%/packages: pyproject.toml constraints.txt
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install -q --no-compile $(TORCH) --index-url $(TORCH_CPU_INDEX) --retries 1 2>/dev/null || \
 		$(@D)/bin/pip install -q --no-compile --no-cache-dir $(TORCH)
 	$(@D)/bin/pip install -q --no-compile $($*_needs)
 	$(if $($*_if_possible),$(@D)/bin/pip install -q -c constraints.txt $($*_if_possible) || $(WITHOUT_IT))
-	$(if $($*_bullet),CFLAGS="$($*_bullet) -w" CXXFLAGS="$($*_bullet) -w" $(@D)/bin/pip install -q -c constraints.txt \
-		--no-cache-dir --no-build-isolation pybullet || $(WITHOUT_IT))
+	touch $@
+
+# It is built where it can see NumPy, without which it hands over each frame as a tuple.
+.venv/bullet%/tried: constraints.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install -q --no-compile -c constraints.txt numpy setuptools
+	-CFLAGS="$* -w" CXXFLAGS="$* -w" $(@D)/bin/pip wheel -q -c constraints.txt --no-cache-dir --no-deps \
+		--no-build-isolation -w $(@D) pybullet
 	touch $@
 
 # Memory Maze needs labmaze, whose last wheels are for Python 3.12.

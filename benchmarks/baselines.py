@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 import threading
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,11 +22,15 @@ EVERYWHERE, SCRIPTED = ("fast-ppo", NO_MEMORY, "ppo"), ("random", "oracle")
 
 
 class Entry(NamedTuple):
-    """`others` are the learners that an id has beside those of `EVERYWHERE`."""
+    """`others` are the learners that an id has beside those of `EVERYWHERE`.
+
+    `steps` has the budgets that take the place of agents' own, on ids whose frames are slow to draw.
+    """
 
     others: tuple[str, ...] = ()
     seeds: int = 3
     eval_episodes: int = 100
+    steps: Mapping[str, int] = {}
 
     @property
     def agents(self) -> tuple[str, ...]:
@@ -42,8 +47,10 @@ TABLES = {
     },
     "rooms": {
         "PhotoRoom-v0": Entry(("a2c", "dqn", PLANNER), seeds=5),
-        "PhotoRoomHD-v0": Entry(("bovw-path", PLANNER), seeds=5, eval_episodes=10),
-        "PhotoRoomBullet-v0": Entry((PLANNER,), eval_episodes=10),
+        "PhotoRoomHD-v0": Entry(
+            ("bovw-path", PLANNER), seeds=5, eval_episodes=10, steps={"fast-ppo": 500_000}
+        ),
+        "PhotoRoomBullet-v0": Entry((PLANNER,), eval_episodes=10, steps={"fast-ppo": 50_000, "ppo": 50_000}),
         "PhotoRoomRandomStart-v0": Entry((PLANNER,)),
         "PhotoRoomNoisy-v0": Entry((PLANNER,)),
         "PhotoFourRooms-v0": Entry((PLANNER,)),
@@ -85,8 +92,9 @@ def score_of(row: Row) -> float:
 def train(env_id: str, agent: str, seeds: int) -> tuple[list[Row], Path]:
     """A row for each seed and split, and the run folder of seed 0. Runs under `RUNS` are not done again."""
     name, settings = ("fast-ppo", {"memory": False}) if agent == NO_MEMORY else (agent, {})
-    out, episodes = RUNS / "baselines" / env_id / safe_name(agent), ENTRIES[env_id].eval_episodes
-    study = compare(env_id, {name: settings}, out, seeds, eval_episodes=episodes, jobs=1)
+    out, entry = RUNS / "baselines" / env_id / safe_name(agent), ENTRIES[env_id]
+    sizes = {"steps": entry.steps.get(name), "eval_episodes": entry.eval_episodes}
+    study = compare(env_id, {name: settings}, out, seeds, jobs=1, **sizes)
     if study.failures:
         sys.exit("\n".join(study.failures.values()))
     names = {"env": env_id, "version": __version__}

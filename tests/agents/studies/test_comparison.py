@@ -167,6 +167,7 @@ def test_workers_end_with_their_comparison_and_it_resumes_inside_a_run(
     assert len(lines) == 2001 and lines[:3] == early[:3]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_episodes(tmp_path, cluster):
     import distributed
 

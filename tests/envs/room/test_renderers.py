@@ -27,10 +27,11 @@ def random_views(count, name="PhotoRoomRandomStart-v0", **options):
     return np.array([env.reset(seed=seed)[0] for seed in range(count)])
 
 
-def test_picture_quality_at_100_random_poses():
-    large = shrunk(random_views(100, width=480, height=320))
-    assert median_psnr(large, shrunk(random_views(100, width=480, height=320, renderer="pybullet"))) >= 30
-    assert median_psnr(large, random_views(100)) >= 27
+@pytest.mark.parametrize("poses", [11, pytest.param(100, marks=pytest.mark.slow)])
+def test_picture_quality_at_random_poses(poses):
+    large = shrunk(random_views(poses, width=480, height=320))
+    assert median_psnr(large, shrunk(random_views(poses, width=480, height=320, renderer="pybullet"))) >= 30
+    assert median_psnr(large, random_views(poses)) >= 27
 
 
 @pytest.mark.parametrize(
