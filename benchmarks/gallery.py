@@ -9,14 +9,12 @@ from benchmarks.baselines import NO_MEMORY, SCRIPTED, learner_of, recorded, scor
 from benchmarks.publish import DOCS, PICTURES, RUNS
 from benchmarks.training_scores import timed_agent
 from gym_visualrl import ENV_IDS
-from visualrl_agents import Agent, OracleAgent, load, record
+from visualrl_agents import Agent, load, record
 from visualrl_agents.core.files import write_file
 from visualrl_agents.experiments.arenas import arena_for
 from visualrl_agents.experiments.evaluation import play
 from visualrl_agents.experiments.splits import scoring_envs
 
-WORTH_WATCHING = 0.25
-"""The least score of a learner that is shown in place of the oracle."""
 DEMO = RUNS / "demo/maze"
 CANDIDATES, MAX_FRAMES = 8, 130
 CAPTIONS = {
@@ -44,9 +42,9 @@ INTRODUCTION = f"""\
 # Gallery
 
 Each film shows the best learner of [the baseline table](baselines.md) on seed 0, on the test split where
-there is one. Where none scores {WORTH_WATCHING}, it shows a timed run of `fast-ppo`, or else the oracle. Of
-{CANDIDATES} evaluation episodes, it is the success with the longest way to go, or the one with the highest
-return, so it flatters the agent. The maze's agent is that of `make demo`.
+there is one. The maze's agent is that of `make demo`, and the tasks of fixed length have those of
+[the timed runs](abilities.md). Of {CANDIDATES} evaluation episodes, it is the success with the longest way to
+go, or the one with the highest return, so it flatters the agent.
 Episodes of over {MAX_FRAMES} steps are sped up. [The retina robot](retina.md) and [the photo room](room.md)
 give the rules, and `make gallery` makes this page.
 """
@@ -58,9 +56,9 @@ def best_agent(env_id: str) -> Agent:
     trained_on = ray_cast(env_id)
     rows = [row for row in recorded(trained_on) if row["seed"] == "0"]
     rows = [row for row in rows if learner_of(row) not in (*SCRIPTED, NO_MEMORY)]
-    best = max(rows, key=score_of, default=None)
-    if best is None or score_of(best) < WORTH_WATCHING:
-        return timed_agent(env_id) or OracleAgent(env_id)
+    best = max(rows, key=score_of)
+    if best["spl"] is None:
+        return timed_agent(env_id)
     return load(train(trained_on, learner_of(best), seeds=1)[1], gym.make(env_id))
 
 
@@ -84,7 +82,7 @@ def section(env_id: str) -> str:
     *_, env = scoring_envs(agent.env).values()
     film = PICTURES / f"{env_id}.gif"
     record(agent, film, 1, best_episode(agent, env), env=env, max_frames=MAX_FRAMES, overwrite=True)
-    who = f"`{agent.name}` after {agent.history.env_steps:,} env steps" if agent.learns else "The oracle"
+    who = f"`{agent.name}` after {agent.history.env_steps:,} env steps"
     who += "" if env_id == ray_cast(env_id) else " in the ray caster's room"
     print(env_id, who, flush=True)
     return f"## {env_id}\n\n{CAPTIONS[env_id]} {who}.\n\n![{env_id}](pictures/{film.name})\n"

@@ -95,11 +95,11 @@ def trained(trial: Trial, seed: int) -> Agent:
     return load(folder)
 
 
-def timed_agent(env_id: str) -> Agent | None:
-    """That of a recorded run on this id, if there is one: the first that is still kept, or else the first."""
+def timed_agent(env_id: str) -> Agent:
+    """That of a recorded run on this id: the first that is still kept, or else the first."""
     trials = [t for group in TRIALS.values() for t in group if t.env_id == env_id and t.memory]
     runs = [(t, seed) for t in trials for seed in range(t.seeds) if _results(t, [seed])]
-    return trained(*max(runs, key=lambda run: _folder(*run).exists())) if runs else None
+    return trained(*max(runs, key=lambda run: _folder(*run).exists()))
 
 
 def _folder(trial: Trial, seed: int) -> Path:
