@@ -125,7 +125,8 @@ def _backward(
     by_state, by_last = np.empty((1, 2 * arrows), np.float32), np.zeros((envs, 2, arrows), np.float32)
     gates, by_gates = np.empty(arrows, np.float32), np.empty(arrows, np.float32)
     for step in range(len(starts) - 1, -1, -1):
-        for env in range(envs):  # Upwards: inside a loop that counts down, no vector instructions are used.
+        # This one counts up. Directly inside one that counted down, loops would not use vector instructions.
+        for env in range(envs):
             row = step * envs + env
             for k in range(arrows):
                 gates[k], by_gates[k] = sigmoid(get(mixes, row, k)), ZERO
@@ -133,10 +134,8 @@ def _backward(
                 for k in range(arrows):
                     unit = axis * arrows + k
                     query, before = get(mixes, row, 3 * arrows + unit), get(earlier, row, unit)
-                    after, opened = (
-                        before + gates[k] * (get(mixes, row, arrows + unit) - before),
-                        sigmoid(query),
-                    )
+                    after = before + gates[k] * (get(mixes, row, arrows + unit) - before)
+                    opened = sigmoid(query)
                     slope = get(by_out, row, unit) * opened
                     put(by_mixes, row, 3 * arrows + unit, slope * after * (ONE + query * (ONE - opened)))
                     put(by_state, 0, unit, by_last[env, axis, k] + slope * query)
